@@ -1,0 +1,1 @@
+"""The engine. Read `value` first (a node and the backward pass), then `ops` (the rules)."""
