@@ -1,0 +1,1 @@
+"""Derivatives of any order, forward mode, gradient checking and users' own operations."""

@@ -1,0 +1,98 @@
+"""The chain rule swept backward or forward over a graph, on floats or on nodes.
+
+On nodes, the result is a graph like any other, so it can be differentiated again.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from autograd_lite.calculus.graph import local_rules, nodes_since, require_fresh
+from autograd_lite.engine import ops
+from autograd_lite.engine.floats import quietly
+from autograd_lite.engine.ops import OFF
+from autograd_lite.engine.value import Scalar, Value, lift
+
+
+def gradients(output: Scalar, inputs: Iterable[Value], create_graph: bool = False) -> list[Any]:
+    """∂output/∂input for each input, with no change to any `.grad`.
+
+    The results are floats, or with `create_graph` nodes that can be differentiated in turn.
+
+    >>> x = Value(2)
+    >>> [slope] = gradients(x**3, [x], create_graph=True)
+    >>> slope.data, gradients(slope, [x])
+    (12.0, [12.0])
+    """
+    wanted = [inputs] if isinstance(inputs, Value) else list(inputs)
+    if not all(isinstance(node, Value) for node in wanted):
+        raise TypeError("gradients are taken with respect to Values, not plain numbers")
+    root = lift(output)
+    order = nodes_since(min((node.born for node in wanted), default=root.born), [root])
+    if not create_graph:
+        return sweep_back(root, order, wanted, on_nodes=False)
+    require_fresh(order)
+    return [lift(slope) for slope in sweep_back(root, order, wanted, on_nodes=True)]
+
+
+def sweep_back(
+    root: Value, order: Sequence[Value], inputs: Sequence[Value], on_nodes: bool
+) -> list[Any]:
+    """Reverse mode: ∂root/∂input for each input. `order` is topological and ends at the root."""
+    moving = set(inputs)  # nodes that change when an input does
+    active = []
+    for node in order:
+        if not moving.isdisjoint(node.parents):
+            moving.add(node)
+            active.append(node)
+    slopes: dict[Value, Any] = {root: 1.0}
+    with quietly():
+        for node in reversed(active):
+            if node in slopes:
+                upstream = slopes[node]
+                for parent, local in _open_edges(node, on_nodes):
+                    if parent in moving:
+                        slopes[parent] = _chain(slopes.get(parent), upstream, local)
+    return [slopes.get(node, 0.0) for node in inputs]
+
+
+def sweep_forward(
+    order: Sequence[Value], seeds: Mapping[Value, Scalar], on_nodes: bool
+) -> dict[Value, Any]:
+    """Forward mode: the tangent of every node that the seeds reach."""
+    tangents: dict[Value, Any] = dict(seeds)
+    with quietly():
+        for node in order:
+            if node not in seeds and not tangents.keys().isdisjoint(node.parents):
+                for parent, local in _open_edges(node, on_nodes):
+                    if parent in tangents:
+                        tangents[node] = _chain(tangents.get(node), tangents[parent], local)
+    return tangents
+
+
+def _open_edges(node: Value, on_nodes: bool) -> Iterator[tuple[Value, Any]]:
+    """Each parent with its local derivative, but for the branches that were not taken."""
+    rules = local_rules(node) if on_nodes else node.local_grads
+    for parent, recorded, local in zip(node.parents, node.local_grads, rules, strict=True):
+        if recorded is not OFF:
+            yield parent, local
+
+
+def _chain(so_far: Any, carried: Any, local: Any) -> Any:
+    """so_far + carried × local, without the × 1 and + 0 that a person would leave out."""
+    if isinstance(carried, Value) and not isinstance(local, Value):
+        carried, local = local, carried
+    if isinstance(carried, Value) or not isinstance(local, Value) or abs(carried) != 1:
+        term = carried * local
+    elif carried == 1:
+        term = local
+    elif so_far is not None and not _is_zero(so_far):
+        return so_far - local
+    else:
+        term = local.parents[0] if local.op is ops.neg else -local
+    if so_far is None or _is_zero(so_far):
+        return term
+    return so_far if _is_zero(term) else so_far + term
+
+
+def _is_zero(term: Scalar) -> bool:
+    return not isinstance(term, Value) and term == 0
