@@ -1,0 +1,1 @@
+"""Showing a graph: pictures, the stepper, worked solutions and plots. All escaping lives here."""

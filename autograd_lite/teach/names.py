@@ -1,0 +1,51 @@
+"""What to call each node, and how to print a number, wherever a graph is shown."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count
+
+from autograd_lite.engine import ops
+from autograd_lite.engine.value import Value
+
+DIGITS = 4
+
+
+def show_number(number: float, digits: int = DIGITS) -> str:
+    """A number to `digits` significant digits, so that a small one never looks like 0.
+
+    >>> show_number(0.19661193), show_number(3e-6), show_number(-0.0)
+    ('0.1966', '3e-6', '0')
+    """
+    mantissa, _, exponent = f"{number + 0.0:.{digits}g}".partition("e")
+    return f"{mantissa}e{int(exponent)}" if exponent else mantissa
+
+
+def node_names(order: Sequence[Value]) -> dict[Value, str]:
+    """A name for each node of a topological order; only constants can share one.
+
+    A label is kept, with `#1`, `#2` where several nodes have it. An unlabelled constant is its
+    number, an unlabelled root is `f`, other leaves are `x1`, `x2` and inner nodes `v1`, `v2`.
+
+    >>> from autograd_lite import topological_order
+    >>> list(node_names(topological_order(Value(1, "a") * 2 + Value(3))).values())
+    ['a', '2', 'v1', 'x1', 'f']
+    """
+    uses = Counter(str(node.label) for node in order if node.label)
+    numbering: dict[str, count[int]] = {}
+
+    def unused(stem: str) -> str:
+        numbers = numbering.setdefault(stem, count(1))
+        return next(name for k in numbers if (name := f"{stem}{k}") not in uses)
+
+    names = {}
+    for node in order:
+        if node.label:
+            label = str(node.label)
+            names[node] = label if uses[label] == 1 else unused(f"{label}#")
+        elif node.op is ops.constant:
+            names[node] = show_number(node.data)
+        elif node is order[-1] and "f" not in uses:
+            names[node] = "f"
+        else:
+            names[node] = unused("v" if node.parents else "x")
+    return names
