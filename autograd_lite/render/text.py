@@ -1,0 +1,69 @@
+"""Users' text made safe for each kind of output, so that a label stays that very text.
+
+For HTML, use `html.escape(visible(text))`.
+"""
+
+import re
+import unicodedata
+
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+# Marks that reorder the text around them, and the two code points that XML forbids.
+_DISRUPTIVE = re.compile("[\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    r"""`text` on one line, with each control character spelt as Python would spell it.
+
+    >>> print(visible("a\nb\x1b[0m"))
+    a\nb\x1b[0m
+    """
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in _UNPRINTABLE or _DISRUPTIVE.match(c) else c
+        for c in text
+    )
+
+
+def escape_terminal(text: str) -> str:
+    """`text` for a string that `rich` reads as markup. `rich.text.Text` needs only `visible`."""
+    from rich.markup import escape
+
+    return escape(visible(text))
+
+
+def escape_markdown(text: str) -> str:
+    """`text` for Markdown, in a paragraph or a table cell.
+
+    >>> escape_markdown("w_1 <b>|*")
+    'w_1 &#60;b&#62;&#124;&#42;'
+    """
+    # Entities, because notebooks read some backslash escapes as maths. They also look for maths
+    # in the finished page, but never across a tag.
+    special = r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)"
+    escaped = re.sub(special, lambda found: f"&#{ord(found[0])};", visible(text))
+    return re.sub("&#(36|92);", r"<span>\g<0></span>", escaped)
+
+
+def escape_latex(text: str) -> str:
+    r"""`text` for LaTeX's text mode. Only the typewriter font has every ASCII sign.
+
+    >>> print(escape_latex("a_1 b"))
+    a\texttt{\char95}1 b
+    """
+    escaped = re.sub(
+        r"""[\\{}_^~#$%&<>|"`\[\]*]|(?<=-)-|(?<=')'|(?<=,),""",
+        lambda found: rf"\texttt{{\char{ord(found[0])}}}",
+        visible(text),
+    )
+    return re.sub("(?<= ) ", r"\\ ", escaped)
+
+
+def width(text: str) -> int:
+    """How many columns of a terminal `text` takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
