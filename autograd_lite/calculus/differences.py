@@ -14,7 +14,7 @@ SHRINK = 8.0
 
 
 class Estimate(NamedTuple):
-    """A central difference and a bound on its error. At a kink, `jump` is right minus left slope."""
+    """A central difference and a bound on its error. `jump` is the change of slope at a kink."""
 
     slope: float
     error: float
@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 
 
 def rounding_noise(output: Value) -> float:
-    """How far rounding can move the output: each node's last bit, times its effect on the output."""
+    """How far rounding can move the output: each node's last bit, times its effect there."""
     order = topological_order(output)
     effects = sweep_back(output, order, order, on_nodes=False)
     sizes = (abs(node._data * effect) for node, effect in zip(order, effects, strict=True))

@@ -1,6 +1,7 @@
 """The `autograd-lite` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -25,12 +26,17 @@ class _Parser(argparse.ArgumentParser):
 
     def _parse_optional(self, arg_string: str) -> None:
         # A leading minus starts a formula or a number (-x^2, -1,2) unless it names an option.
-        is_option = re.match(r"--[a-z]", arg_string) or arg_string in self._option_string_actions
+        flag = re.match(r"-[a-z](?==|$)", arg_string)
+        is_option = re.match(r"--[a-z]", arg_string) or (
+            flag and flag[0] in self._option_string_actions
+        )
         return super()._parse_optional(arg_string) if is_option else None  # type: ignore[return-value]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one message, no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a file without ∂ or σ
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in COMMANDS:
         overview = _overview()

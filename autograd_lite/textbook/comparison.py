@@ -1,4 +1,4 @@
-"""The table that sets each weight's gradient by formula, by `backward` and by nudging side by side."""
+"""The table of each weight's gradient by formula, by `backward` and by nudging."""
 
 import html
 import math
@@ -34,6 +34,10 @@ class Row(NamedTuple):
     finite_difference: float | None
     at_kink: bool
     agrees: bool
+
+    def updated(self, alpha: float) -> float:
+        """The weight after one step of gradient descent at the rate `alpha`."""
+        return self.weight - alpha * self.by_backward
 
 
 class Comparison(list[Row]):
@@ -113,7 +117,7 @@ def text_table(rows: Sequence[Row], alpha: float | None = None) -> str:
 
     lines = [line("weight", [*_HEADINGS, *(["old weight", "new weight"] * (alpha is not None))])]
     for row in rows:
-        moved = [] if alpha is None else [row.weight, row.weight - alpha * row.by_backward]
+        moved = [] if alpha is None else [row.weight, row.updated(alpha)]
         lines.append(line(row.label, _three(row) + [show_number(w, DIGITS) for w in moved]))
         lines.append(wrap(f"    = {row.formula}{_flag(row)}"))
     return "\n".join(lines)

@@ -104,7 +104,7 @@ class ThreeLayerDNN(MLP):
         return [(p_k.data, slope, n_k[i].data) for p_k, slope, n_k in units]
 
     def formula_gradients(self, x: Inputs, y: Scalar) -> dict[str, Any]:
-        """`{"p": [...], "n": [[...]], "w": [[...]]}` by the closed formulas, with no backward pass."""
+        """`{"p": [...], "n": [[...]], "w": [[...]]}` by the closed formulas alone."""
         slope = {formula.weight: prod(formula.factors) for formula in self._formulas(x, y)}
         return {
             "p": [slope[weight] for weight in self.p],

@@ -87,7 +87,7 @@ class TwoLayerNet(MLP):
         return loss(self(by_hand.labelled("x", x)), y).named("J")
 
     def formula_gradients(self, x: Inputs, delta: Inputs) -> dict[str, Any]:
-        """For Δ = ∂J/∂ŷ: "U", "b1", "V", "b2", "delta_hidden" and "delta_out", with no backward pass."""
+        """For Δ = ∂J/∂ŷ: "U", "b1", "V", "b2", "delta_hidden" and "delta_out", by formula."""
         inputs, features, at_hidden, at_out = self._factors(x, delta)
         delta_hidden = [back * slope for back, slope in at_hidden]
         delta_out = [back * slope for back, slope in at_out]
