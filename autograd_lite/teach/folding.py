@@ -1,0 +1,184 @@
+"""A graph folded into boxes and wires that fit a picture, as plain data."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from autograd_lite.engine import ops
+from autograd_lite.engine.value import Value
+from autograd_lite.teach import grouping
+from autograd_lite.teach.grouping import Firing, Group, Keys
+from autograd_lite.teach.paths import Edge
+
+LEVELS = ("op", "neuron", "layer")
+MOST_PARALLEL = 3  # more edges than this between two boxes are one wire
+KEPT_WHEN_CUT = 4
+
+
+class Room(NamedTuple):
+    """How many boxes a picture may have: in all, one after another, and side by side."""
+
+    boxes: int
+    depth: int
+    breadth: int
+
+
+SLIDE = Room(60, 24, 20)
+CANVAS = Room(150, 100, 60)  # where the reader can pan and zoom
+LIMIT = Room(400, 200, 400)  # for a level that was asked for by name
+SMALL_NETWORK = Room(12, 8, 8)  # beyond this, a network reads better as neurons
+
+
+@dataclass(eq=False)
+class Box:
+    """Nodes drawn as one shape. Each of `shown` gets its own lines; with none, it is a summary.
+
+    `kind` is "node", "neuron", "weight" (on an edge), or the kind of a `Group`.
+    """
+
+    kind: str
+    members: list[Value]
+    shown: list[Value]
+
+
+@dataclass(eq=False)
+class Wire:
+    """An arrow that stands for these edges of the graph."""
+
+    source: Box
+    target: Box
+    edges: list[Edge] = field(default_factory=list)
+
+
+@dataclass
+class Diagram:
+    """What a picture holds. Boxes come in the order of the forward pass."""
+
+    level: str
+    boxes: list[Box]
+    wires: list[Wire]
+
+    def extent(self) -> Room:
+        """The room that it takes. Wires that loop back are not counted."""
+        place = {box: k for k, box in enumerate(self.boxes)}
+        steps_left = dict.fromkeys(self.boxes, 0)
+        for wire in sorted(self.wires, key=lambda wire: -place[wire.source]):
+            if place[wire.source] < place[wire.target]:
+                steps_left[wire.source] = max(steps_left[wire.source], steps_left[wire.target] + 1)
+        columns = Counter(steps_left.values())
+        return Room(len(self.boxes), len(columns), max(columns.values()))
+
+    def fits(self, room: Room) -> bool:
+        """Whether it needs no more than `room`, and at most two wires to a box."""
+        within = all(need <= most for need, most in zip(self.extent(), room, strict=True))
+        return within and len(self.wires) <= 2 * room.boxes
+
+    def count_hidden(self) -> int:
+        """How many nodes have no lines of their own."""
+        members = {node for box in self.boxes for node in box.members}
+        return len(members.difference(*(box.shown for box in self.boxes)))
+
+
+def fold(
+    order: Sequence[Value], level: str = "auto", pinned: Collection[Value] = (), room: Room = SLIDE
+) -> Diagram:
+    """The graph at this level, or for "auto" at the finest that fits `room`.
+
+    What fits at no level is cut down to its end. The root and `pinned` nodes are always shown.
+    """
+    if level not in ("auto", *LEVELS):
+        raise ValueError(f'level is "auto", "op", "neuron" or "layer", not {level!r}')
+    firings = grouping.find_firings(order)
+    pinned = {order[-1], *pinned}
+    if level != "auto":
+        attempts, most = {level: LIMIT}, LIMIT.boxes // 4
+    elif firings:
+        attempts, most = {"op": SMALL_NETWORK, "neuron": room, "layer": room}, KEPT_WHEN_CUT
+    else:
+        attempts, most = {"op": room, "layer": room}, KEPT_WHEN_CUT
+    for level, allowed in attempts.items():
+        calls = {} if level == "op" else firings
+        nodes = grouping.drawn_nodes(order, calls.values())
+        if level == "op":
+            keys: Keys = {node: node for node in nodes}
+        else:
+            group = grouping.by_neuron if level == "neuron" else grouping.by_layer
+            keys = group(nodes, calls.values(), pinned)
+        if len(set(keys.values())) <= allowed.boxes:
+            diagram = _connect(level, keys, calls, pinned, weights_ride=level == "neuron")
+            if diagram.fits(allowed):
+                return diagram
+    while True:
+        diagram = _connect(level, grouping.cut(keys, most, pinned), calls, pinned)
+        if diagram.fits(LIMIT):
+            return diagram
+        most //= 2
+
+
+def _connect(
+    level: str,
+    keys: Keys,
+    firings: Mapping[Value, Firing],
+    pinned: Collection[Value],
+    weights_ride: bool = False,
+) -> Diagram:
+    grouped: dict[Hashable, list[Value]] = {}
+    for node, key in keys.items():
+        grouped.setdefault(key, []).append(node)
+    boxes = [_box(key, members, firings, pinned) for key, members in grouped.items()]
+    home = {node: box for box in boxes for node in box.members}
+    joined: dict[tuple[Box, Box], list[Edge]] = {}
+    for node, target in home.items():
+        riders = _riders(node, target) if weights_ride else {}
+        boxes += dict.fromkeys(riders.values())
+        for position, parent in enumerate(node.parents):
+            source, rider = home.get(parent), riders.get(position)
+            if rider:
+                if rider.members[0] is not parent:
+                    joined.setdefault((home[parent], rider), []).append((node, position))
+                source = rider
+            if source and source is not target:
+                joined.setdefault((source, target), []).append((node, position))
+    wires = []
+    for (source, target), edges in joined.items():
+        apart = len(edges) <= MOST_PARALLEL and source.shown and target.shown
+        bundles = [[edge] for edge in edges] if apart and source.kind != "weight" else [edges]
+        wires += [Wire(source, target, bundle) for bundle in bundles]
+    wired = {box for pair in joined for box in pair}
+    boxes = [box for box in boxes if box in wired] or boxes
+
+    def turn(box: Box) -> float:  # a weight on an edge comes just before its neuron's sum
+        return max(node.born for node in box.members) if box not in rides else rides[box]
+
+    rides = {w.source: w.edges[0][0].born - 0.5 for w in wires if w.source.kind == "weight"}
+    return Diagram(level, sorted(boxes, key=turn), wires)
+
+
+def _box(
+    key: Hashable, members: list[Value], firings: Mapping[Value, Firing], pinned: Collection[Value]
+) -> Box:
+    if isinstance(key, Group):
+        return Box(key.kind, members, []) if len(members) > 1 else Box("node", members, members)
+    out = members[-1]
+    if out not in firings or len(members) < len(firings[out].members):
+        return Box("node", members, members)
+    total = firings[out].neuron.sum_label
+    return Box(
+        "neuron", members, [m for m in members if m is out or m.label == total or m in pinned]
+    )
+
+
+def _riders(node: Value, box: Box) -> dict[int, Box]:
+    """A box for each weight that `node` multiplies, under the positions of both factors."""
+    if box.kind != "neuron" or node.op not in (ops.dot, ops.mul):
+        return {}
+    neuron, inputs = box.members[-1].neuron
+    weights, half = set(neuron.w), len(node.parents) // 2
+    riders = {}
+    for position, (weight, x) in enumerate(
+        zip(node.parents[:half], node.parents[half:], strict=False)
+    ):
+        if weight in weights and not weight.parents and any(x is given for given in inputs):
+            riders[position] = riders[position + half] = Box("weight", [weight], [weight])
+    return riders
