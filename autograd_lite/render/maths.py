@@ -29,21 +29,27 @@ def _infix(binds: int, needs: tuple[int, ...], text: str, latex: str, sign: str)
     return _Form(binds, needs, f"@ {text} @", f"@ {latex} @", f"@<mo>{sign}</mo>@")
 
 
+def _ratio(sign: str, latex: str) -> _Form:
+    half = f'<mrow><mi mathvariant="normal">{sign}</mi>@</mrow>'
+    stacked = rf"\frac{{{latex} @}}{{{latex} @}}"
+    return _Form(POWER, (ATOM, ATOM), f"{sign}@/{sign}@", stacked, f"<mfrac>{half}{half}</mfrac>")
+
+
 _SPACE = '<mspace width="0.4em"></mspace>'
-_PARTIAL = '<mrow><mi mathvariant="normal">∂</mi>@</mrow>'
 
 # Each @ stands for an operand.
 _FORMS = {
     "add": _infix(SUM, (SUM, PRODUCT), "+", "+", "+"),
     "sub": _infix(SUM, (SUM, PRODUCT), "-", "-", "−"),
     "mul": _infix(PRODUCT, (SIGNED, PRODUCT), "·", r"\cdot", "·"),
-    "times": _infix(PRODUCT, (SIGNED, PRODUCT), "×", r"\times", "×"),
+    "times": _infix(PRODUCT, (PRODUCT, PRODUCT), "×", r"\times", "×"),
     "greater": _infix(CHOICE, (SUM, SUM), ">", r"\mathrel{>}", "&gt;"),
     "same": _infix(CHOICE, (SUM, SUM), "=", "=", "="),
     "differs": _infix(CHOICE, (SUM, SUM), "≠", r"\neq", "≠"),
     "increase": _infix(LINE, (SUM, SUM), "+=", r"\mathrel{{+}{=}}", "+="),
     "equal": _Form(LINE, (), " = ", " = ", "<mo>=</mo>"),
-    "list": _Form(LINE, (), ", ", ", ", "<mo>,</mo>"),
+    "continued": _Form(LINE, (SUM,), "= @", "= @", "<mo>=</mo>@"),
+    "list": _Form(LINE, (), ", ", r",\ ", "<mo>,</mo>"),
     "neg": _Form(SIGNED, (PRODUCT,), "-@", "-@", '<mo form="prefix">−</mo>@'),
     "div": _Form(PRODUCT, (SIGNED, POWER), "@ / @", r"\frac{@}{@}", "<mfrac>@@</mfrac>"),
     "power": _Form(POWER, (ATOM, ATOM), "@^@", "{@}^{@}", "<msup>@@</msup>"),
@@ -51,13 +57,8 @@ _FORMS = {
     "abs": _Form(ATOM, (LINE,), "|@|", r"\left\lvert @\right\rvert", "<mo>|</mo>@<mo>|</mo>"),
     "brackets": _Form(ATOM, (LINE,), "(@)", r"\left(@\right)", "<mo>(</mo>@<mo>)</mo>"),
     "call": _Form(ATOM, (LINE, LINE), "@(@)", "@(@)", "@<mrow><mo>(</mo>@<mo>)</mo></mrow>"),
-    "derivative": _Form(
-        POWER,
-        (ATOM, ATOM),
-        "∂@/∂@",
-        r"\frac{\partial @}{\partial @}",
-        f"<mfrac>{_PARTIAL}{_PARTIAL}</mfrac>",
-    ),
+    "derivative": _ratio("∂", r"\partial"),
+    "tangent": _ratio("d", r"\mathrm{d}"),
     "if": _Form(
         CHOICE,
         (SUM, CHOICE, CHOICE),
@@ -110,7 +111,7 @@ def _print(expression: Expr, notation: str, atom: Callable[[Expr], str]) -> str:
     if kind not in _FORMS:
         return atom(expression)
     form, typeset = _FORMS[kind], notation != "text"
-    needs = form.needs or (SUM,) * len(parts)
+    needs = form.needs or (SUM if kind == "equal" else LINE,) * len(parts)
     if typeset:
         needs = _SET_APART.get(kind, needs)
     printed = [
@@ -131,11 +132,11 @@ def _print(expression: Expr, notation: str, atom: Callable[[Expr], str]) -> str:
 def _binds(expression: Expr, typeset: bool) -> int:
     kind, parts = expression
     if kind == "number":
-        shown = show_number(parts[0])
+        shown = show_number(*parts)
         return SIGNED if shown[0] == "-" else PRODUCT if "e" in shown else ATOM
     if kind == "name" and not re.fullmatch(r"[\w,#.'\[\]{}\\]+", parts[0]):
         return SUM  # a label such as a+b reads as an expression
-    if kind in ("mul", "times") or (kind == "div" and not typeset):
+    if kind == "mul" or (kind == "div" and not typeset):
         return SIGNED if _binds(parts[0], typeset) == SIGNED else PRODUCT
     return _FORMS[kind].binds if kind in _FORMS else ATOM
 
@@ -143,16 +144,18 @@ def _binds(expression: Expr, typeset: bool) -> int:
 def _text_atom(atom: Expr) -> str:
     if atom.kind == "dots":
         return "…"
-    return show_number(atom.parts[0]) if atom.kind == "number" else visible(atom.parts[0])
+    return show_number(*atom.parts) if atom.kind == "number" else visible(atom.parts[0])
 
 
 def _latex_atom(atom: Expr) -> str:
     if atom.kind == "dots":
         return r"\dots"
     if atom.kind == "number":
-        shown = show_number(atom.parts[0]).replace("inf", r"\infty")
+        shown = show_number(*atom.parts).replace("inf", r"\infty")
         return re.sub("e(.+)", r" \\times 10^{\1}", shown).replace("nan", r"\mathrm{nan}")
     text = atom.parts[0]
+    if atom.kind == "name" and text[-1] == "²" and _SYMBOL.fullmatch(text[:-1]):
+        return _latex_atom(Expr("name", (text[:-1],))) + "^2"
     font = r"\mathit" if atom.kind == "name" else r"\mathrm"
     if atom.kind != "words" and (symbol := _SYMBOL.fullmatch(text)):
         stem, index = symbol.groups()
@@ -167,7 +170,7 @@ def _mathml_atom(atom: Expr) -> str:
     if atom.kind == "dots":
         return "<mi>…</mi>"
     if atom.kind == "number":
-        shown = show_number(atom.parts[0]).replace("-", "−").replace("inf", "∞")
+        shown = show_number(*atom.parts).replace("-", "−").replace("inf", "∞")
         mantissa, _, exponent = shown.partition("e")
         scale = f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>"
         return f"<mrow><mn>{mantissa}</mn>{scale}</mrow>" if exponent else f"<mn>{mantissa}</mn>"

@@ -26,6 +26,7 @@ from typing import Any, NamedTuple
 from autograd_lite.calculus.graph import local_rules
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Scalar, Value
+from autograd_lite.teach.names import DIGITS
 from autograd_lite.teach.steps import Step
 
 MOST_OPERANDS = 4  # a longer list is shown as its first two, dots and its last
@@ -35,8 +36,8 @@ MOST_RULE_NODES = 60  # a longer rule is shown as its number alone
 class Expr(NamedTuple):
     """A piece of mathematics. The kinds are listed in `render.maths`.
 
-    The one part of a "name", "function" or "words" is text, and that of a "number" is a float.
-    All other parts are expressions.
+    The one part of a "name", "function" or "words" is text. A "number" has a float and the digits
+    to show. All other parts are expressions.
     """
 
     kind: str
@@ -56,9 +57,9 @@ def expr(kind: str, *parts: Expr | float) -> Expr:
     return Expr(kind, tuple(p if isinstance(p, Expr) else number(p) for p in parts))
 
 
-def number(value: float) -> Expr:
-    """A number."""
-    return Expr("number", (value,))
+def number(value: float, digits: int = DIGITS) -> Expr:
+    """A number, to so many significant digits."""
+    return Expr("number", (value, digits))
 
 
 def words(text: str) -> Expr:
@@ -94,13 +95,19 @@ class Equations:
         """∂root/∂node."""
         return self.derivative(self.root, node)
 
+    def tangent(self, node: Value, source: Value) -> Expr:
+        """d node/d source, which forward mode carries along."""
+        return expr("tangent", self.name(node), self.name(source))
+
     def formula(self, node: Value) -> Expr:
         """x + y: how an inner node comes from its parents."""
         return _spell(node, self.name, "mul")
 
     def substituted(self, node: Value) -> Expr:
         """-2 + 5: the formula with the parents' numbers put in."""
-        return _spell(node, lambda parent: number(parent.data), "times")
+        is_sum = node.op is ops.add or node.op is ops.sub
+        digits = _digits_for(node.parents[0].data, node.data) if is_sum else DIGITS
+        return _spell(node, lambda parent: number(parent.data, digits), "times")
 
     def definition(self, node: Value) -> Expr:
         """q = x + y, or for a leaf x = -2."""
@@ -129,7 +136,28 @@ class Equations:
         return ChainRule(
             expr("increase", gradient, product),
             self.local_rule(step.node, step.position),
-            accumulation(gradient, step),
+            _accumulation(gradient, step),
+        )
+
+    def tangent_rule(
+        self, node: Value, source: Value, tangents: Mapping[Value, float]
+    ) -> ChainRule:
+        """Forward mode's three lines for a node's tangent, a term for each parent that moves."""
+        parents, slopes = node.parents, node.local_grads
+        edges = [k for k, p in enumerate(parents) if p in tangents and slopes[k] is not ops.OFF]
+
+        def each(part: Callable[[int], Expr]) -> list[Expr]:
+            return _shortened(len(edges), lambda k: part(edges[k]))
+
+        def in_symbols(k: int) -> Expr:
+            return expr("mul", self.derivative(node, parents[k]), self.tangent(parents[k], source))
+
+        tangent = self.tangent(node, source)
+        products = each(lambda k: expr("times", slopes[k], tangents[parents[k]]))
+        return ChainRule(
+            expr("equal", tangent, _sum(each(in_symbols))),
+            expr("list", *each(lambda k: self.local_rule(node, k))),
+            equal(tangent, _sum(products), tangents[node]),
         )
 
     def _rule(self, node: Value, position: int) -> Expr:
@@ -155,13 +183,20 @@ class Equations:
             return number(node.local_grads[position])
 
 
-def accumulation(total: Expr, step: Step) -> Expr:
+def _accumulation(total: Expr, step: Step) -> Expr:
     """total = before + upstream × local = after, with a remark unless that is the whole story."""
     adds_up = not step.skipped or step.upstream * step.local == 0
-    term = expr("times", step.upstream, step.local) if adds_up else number(0.0)
-    line = equal(total, expr("add", step.before, term) if step.before else term, step.after)
+    digits = _digits_for(step.before, step.after)
+    before, upstream, local = (number(x, digits) for x in (step.before, step.upstream, step.local))
+    term = expr("times", upstream, local) if adds_up else number(0.0)
+    line = equal(total, expr("add", before, term) if step.before else term, step.after)
     remarks = ["branch not taken"] * step.skipped + ["so far"] * (not step.final)
     return expr("remark", line, words(", ".join(remarks))) if remarks else line
+
+
+def _digits_for(term: float, total: float) -> int:
+    """Enough digits in the terms of a sum that 1.00187 − 1 is not shown as 1.002 − 1."""
+    return DIGITS + sum(0 < abs(total) * 10**k < abs(term) for k in range(1, 7))
 
 
 def _is_zero(node: Value) -> bool:
@@ -188,6 +223,10 @@ def _shortened(count: int, item: Callable[[int], Expr]) -> list[Expr]:
     return [item(0), item(1), Expr("dots"), item(count - 1)]
 
 
+def _sum(terms: list[Expr]) -> Expr:
+    return reduce(lambda a, b: expr("add", a, b), terms)
+
+
 def _choice(condition: Expr, then: Expr | float, otherwise: Expr | float) -> Expr:
     if condition.kind == "if" and condition.parts[::2] == (number(1), number(0)):
         condition = condition.parts[1]
@@ -211,10 +250,10 @@ def _spell(node: Value, read: Callable[[Value], Expr], product: str) -> Expr:
         n = count // 2
         terms = _shortened(n, lambda k: expr(product, operand(k), operand(n + k)))
         terms += [operand(-1)] if count % 2 else []
-        return reduce(lambda a, b: expr("add", a, b), terms)
+        return _sum(terms)
     operands = _shortened(count, operand)
     if op is ops.total or op is ops.identity:
-        return reduce(lambda a, b: expr("add", a, b), operands)
+        return _sum(operands)
     if op is ops.mul or op is ops.times:
         return expr(product, *operands)
     if op is ops.neg and operands[0].kind == "number" and node.data <= 0:
