@@ -1,0 +1,1 @@
+"""Backprop by hand: checking answers, naming mistakes, exercises, quizzes and worksheets."""
