@@ -168,7 +168,7 @@ class Table:
 
 
 @dataclass
-class Picture:
+class Figure:
     """An SVG picture, made only if the format can show it."""
 
     svg: Callable[[], str]

@@ -56,7 +56,7 @@ _FORMS = {
     "sqrt": _Form(POWER, (ATOM,), "√@", r"\sqrt{@}", "<msqrt>@</msqrt>"),
     "abs": _Form(ATOM, (LINE,), "|@|", r"\left\lvert @\right\rvert", "<mo>|</mo>@<mo>|</mo>"),
     "brackets": _Form(ATOM, (LINE,), "(@)", r"\left(@\right)", "<mo>(</mo>@<mo>)</mo>"),
-    "call": _Form(ATOM, (LINE, LINE), "@(@)", "@(@)", "@<mrow><mo>(</mo>@<mo>)</mo></mrow>"),
+    "call": _Form(ATOM, (LINE, ATOM), "@@", "@@", "@@"),
     "derivative": _ratio("∂", r"\partial"),
     "tangent": _ratio("d", r"\mathrm{d}"),
     "if": _Form(
@@ -119,6 +119,9 @@ def _print(expression: Expr, notation: str, atom: Callable[[Expr], str]) -> str:
         for part, need in zip(parts, needs, strict=True)
     ]
     template: str = getattr(form, notation)
+    if kind == "brackets" and not re.search(r"<mfrac>|\\frac", printed[0]):
+        # Brackets that can grow take extra room even where they need not.
+        template = re.sub(r"\\left|\\right", "", template).replace("<mo>", '<mo stretchy="false">')
     if not form.needs:
         whole = template.join(printed)
     elif not typeset and kind == "power" and printed[1] in ("2", "3"):

@@ -87,6 +87,23 @@ def from_formula(formula: str, /, **values: Scalar | str) -> Value:
     return result
 
 
+def input_names(formula: str) -> list[str]:
+    """The names that need a value, in order of appearance.
+
+    >>> input_names("q = sin(y) + pi*x; f = q*y")
+    ['y', 'x']
+    """
+    needed: dict[str, None] = {}
+    defined = set(CONSTANTS)
+    for statement in statements(formula):
+        name, tokens = _split(statement)
+        for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
+            if token.kind == "name" and token.text not in defined and following.text != "(":
+                needed[token.text] = None
+        defined.add(name or "")
+    return list(needed)
+
+
 def read_number(text: str) -> float:
     """A number as people type it.
 
