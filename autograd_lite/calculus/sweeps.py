@@ -4,13 +4,14 @@ On nodes, the result is a graph like any other, so it can be differentiated agai
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isfinite
 from typing import Any
 
 from autograd_lite.calculus.graph import local_rules, nodes_since, require_fresh
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.ops import OFF
-from autograd_lite.engine.value import Scalar, Value, lift
+from autograd_lite.engine.value import Scalar, Value, clock, lift
 
 
 def gradients(output: Scalar, inputs: Iterable[Value], create_graph: bool = False) -> list[Any]:
@@ -45,13 +46,14 @@ def sweep_back(
             moving.add(node)
             active.append(node)
     slopes: dict[Value, Any] = {root: 1.0}
+    start = next(clock)
     with quietly():
         for node in reversed(active):
             if node in slopes:
                 upstream = slopes[node]
                 for parent, local in _open_edges(node, on_nodes):
                     if parent in moving:
-                        slopes[parent] = _chain(slopes.get(parent), upstream, local)
+                        slopes[parent] = _chain(slopes.get(parent), upstream, local, start)
     return [slopes.get(node, 0.0) for node in inputs]
 
 
@@ -60,12 +62,13 @@ def sweep_forward(
 ) -> dict[Value, Any]:
     """Forward mode: the tangent of every node that the seeds reach."""
     tangents: dict[Value, Any] = dict(seeds)
+    start = next(clock)
     with quietly():
         for node in order:
             if node not in seeds and not tangents.keys().isdisjoint(node.parents):
                 for parent, local in _open_edges(node, on_nodes):
                     if parent in tangents:
-                        tangents[node] = _chain(tangents.get(node), tangents[parent], local)
+                        tangents[node] = _chain(tangents.get(node), tangents[parent], local, start)
     return tangents
 
 
@@ -77,21 +80,25 @@ def _open_edges(node: Value, on_nodes: bool) -> Iterator[tuple[Value, Any]]:
             yield parent, local
 
 
-def _chain(so_far: Any, carried: Any, local: Any) -> Any:
+def _chain(so_far: Any, carried: Any, local: Any, start: int) -> Any:
     """so_far + carried × local, without the × 1 and + 0 that a person would leave out."""
-    if isinstance(carried, Value) and not isinstance(local, Value):
-        carried, local = local, carried
-    if isinstance(carried, Value) or not isinstance(local, Value) or abs(carried) != 1:
-        term = carried * local
-    elif carried == 1:
-        term = local
-    elif so_far is not None and not _is_zero(so_far):
-        return so_far - local
+    if isinstance(carried, Value) == isinstance(local, Value):
+        factor, term = 1.0, carried * local
     else:
-        term = local.parents[0] if local.op is ops.neg else -local
-    if so_far is None or _is_zero(so_far):
-        return term
-    return so_far if _is_zero(term) else so_far + term
+        factor, term = (local, carried) if isinstance(carried, Value) else (carried, local)
+        # 4 × (3 × x) is 12 × x. An older node stays whole: a user may differentiate by it.
+        if term.born > start and term.op is ops.neg:
+            factor, term = -factor, term.parents[0]
+        elif term.born > start and term.op is ops.mul and term.parents[0].op is ops.constant:
+            merged = factor * term.parents[0]._data
+            if isfinite(merged) and merged != 0:
+                factor, term = merged, term.parents[1]
+    first = so_far is None or _is_zero(so_far)
+    if factor == -1:
+        return -term if first else so_far - term
+    if factor != 1:
+        term = factor * term
+    return term if first else so_far if _is_zero(term) else so_far + term
 
 
 def _is_zero(term: Scalar) -> bool:

@@ -55,9 +55,9 @@ class Value:
         for node in reversed(inner):
             upstream = node.grad
             if upstream is not OFF:
-                for parent, local in zip(node.parents, node.local_grads):  # noqa: B905
+                for i, local in enumerate(node.local_grads):
                     if local is not OFF:
-                        parent.grad += upstream * local  # the chain rule
+                        node.parents[i].grad += upstream * local  # the chain rule
 
     @property
     def data(self) -> float:
@@ -153,6 +153,10 @@ class Value:
         """self where it is positive, and slope × self elsewhere."""
         return record(ops.leaky_relu, (self, lift(slope)))
 
+    def conjugate(self) -> Value:
+        """Itself, as for any real number. NumPy's `var` and `std` ask for it."""
+        return self
+
     def _compare(self, test: Callable[[float, float], bool], other: object) -> bool:
         number = other.data if isinstance(other, Value) else as_float(other)
         result: bool = NotImplemented if number is None else test(self.data, number)
@@ -182,6 +186,7 @@ class Value:
 
 Scalar = Value | float
 _birth = operator.attrgetter("born")
+_blank = object.__new__
 
 
 def topological_order(root: Value) -> list[Value]:
@@ -207,7 +212,7 @@ def make_node(
     data: float, op: Op, parents: tuple[Value, ...] = (), local_grads: tuple[float, ...] = ()
 ) -> Value:
     """A node from numbers that are already worked out."""
-    node = object.__new__(Value)
+    node = _blank(Value)
     node._data = data
     node.grad = 0.0
     node.label = node.neuron = None
@@ -237,26 +242,23 @@ def record_one(op: Op, x: Value) -> Value:
 
 def record_two(op: Op, a: Any, b: Any) -> Value:
     """`record` for an operator, where either side may be a plain number."""
-    if not isinstance(a, Value):
-        a = _constant(a)
-    elif not isinstance(b, Value):
-        b = _constant(b)
-    if a is None or b is None:  # not a number: perhaps an array, which Python will ask next
-        return NotImplemented  # type: ignore[no-any-return]
-    out = op.forward(a._data, b._data)
+    if type(a) is not Value or type(b) is not Value:
+        try:
+            a, b = (a, lift(b)) if isinstance(a, Value) else (lift(a), b)
+        except TypeError:  # not a number: perhaps an array, which Python will ask next
+            return NotImplemented  # type: ignore[no-any-return]
+    x, y = a._data, b._data
+    out = op.forward(x, y)
     if not isfinite(out):
-        warn_if_new(op.name, (a._data, b._data), out)
-    return make_node(out, op, (a, b), op.partials(a._data, b._data, out))
+        warn_if_new(op.name, (x, y), out)
+    return make_node(out, op, (a, b), op.partials(x, y, out))
 
 
 def lift(operand: Scalar) -> Value:
     """A `Value` as it is, and a plain number as a constant."""
+    if type(operand) is float or type(operand) is int:
+        return make_node(float(operand), ops.constant)
     return operand if isinstance(operand, Value) else make_node(_real(operand), ops.constant)
-
-
-def _constant(operand: Any) -> Value | None:
-    number = float(operand) if isinstance(operand, (float, int)) else as_float(operand)
-    return None if number is None else make_node(number, ops.constant)
 
 
 def _real(data: object) -> float:
