@@ -45,10 +45,10 @@ if TYPE_CHECKING:
     from autograd_lite.compiler.jit import jit
     from autograd_lite.practice.checking import check
     from autograd_lite.practice.exercises import exercise
+    from autograd_lite.practice.stepper import Stepper
     from autograd_lite.render import plots
     from autograd_lite.render.drawing import draw
     from autograd_lite.render.explanation import explain
-    from autograd_lite.render.stepper import Stepper
     from autograd_lite.teach.formula import from_formula
     from autograd_lite.teach.paths import paths
     from autograd_lite.teach.steps import backprop_steps
@@ -72,7 +72,7 @@ _HOMES = {
     "exercise": "practice.exercises",
     "draw": "render.drawing",
     "explain": "render.explanation",
-    "Stepper": "render.stepper",
+    "Stepper": "practice.stepper",
     "from_formula": "teach.formula",
     "paths": "teach.paths",
     "backprop_steps": "teach.steps",

@@ -1,7 +1,6 @@
 """A diagram and its text as a Graphviz graph: the shapes, the colours and the sizes."""
 
 import html
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
@@ -9,14 +8,15 @@ import graphviz
 
 from autograd_lite.engine import ops
 from autograd_lite.render.text import width
-from autograd_lite.render.wording import Line, is_switched_off
+from autograd_lite.render.wording import Line, Part
 from autograd_lite.teach.folding import Box, Diagram, Wire
 
 FONT_SIZE = 14
 LINE_HEIGHT = 17
 BLANK_WIDTH = 56
 PADDING = 8
-DEEPEST_ACROSS = 10  # a deeper graph runs down the page
+WIDEST_ACROSS = 1600  # points; a longer graph runs down the page, so its text stays large
+GAP = 55  # between columns, about
 
 INK, FAINT, LIT = "#1a1a1a", "#b4b9c0", "#0060a8"
 # Each colour reads on every fill below. The words and the shapes say all that the colours say.
@@ -29,8 +29,11 @@ STYLES = {
     "partial": ("#8a5a00", "i"),
     "final": ("#b03a00", "b"),
     "local": (LIT, "i"),
+    "off": ("#555b63", "i"),
     "warning": ("#b00020", "b"),
 }
+_EXTRA_HEIGHT = {"heading": 3, "blank": 7}
+_RULE = '<tr><td colspan="2" height="3"></td></tr><hr/>'  # between the nodes of one box
 _LOOKS = {
     ops.input: {"style": "filled,rounded", "fillcolor": "#dff0fb"},
     ops.constant: {"style": "filled,rounded,dashed", "fillcolor": "#ffffff"},
@@ -38,9 +41,6 @@ _LOOKS = {
 }
 _OUTPUT = {"peripheries": "2", "fillcolor": "#e0f5ec"}
 _HIDDEN = {"style": "filled,dotted", "fillcolor": "#ffffff"}
-
-Part = Box | Wire | None  # None is the caption
-Text = Mapping[Part, Sequence[Line]]
 
 
 class Canvas:
@@ -54,23 +54,31 @@ class Canvas:
         self.widths: dict[Part, int] = {}
         for part, line in lines:
             self.widths[part] = max(self.widths.get(part, 0), _measure(line))
-        self._columns = _columns(diagram)
-        for column in self._columns:
+        self._layers = _layer_columns(diagram)
+        for column in self._layers:
             self.widths |= dict.fromkeys(column, max(self.widths[box] for box in column))
+        self._settings = self._arrangement()
 
-    def dot(self, text: Text, lit: Collection[Part] = (), dim: bool = False) -> graphviz.Digraph:
+    def _arrangement(self) -> dict[str, str]:
+        columns = self.diagram.columns()
+        if self._layers:
+            place = {box: k for k, column in enumerate(columns) for box in column}
+            # Straight lines read best, but only between neighbours can they miss every box.
+            straight = all(place[w.source] == place[w.target] + 1 for w in self.diagram.wires)
+            lines = "line" if straight else "spline"
+            return {"rankdir": "LR", "nodesep": "0.13", "ranksep": "0.45", "splines": lines}
+        length = sum(max(self.widths[box] for box in column) + GAP for column in columns)
+        if length <= WIDEST_ACROSS or len(columns) <= max(map(len, columns)):
+            return {"rankdir": "LR", "nodesep": "0.3", "ranksep": "0.55"}
+        return {"rankdir": "TB", "nodesep": "0.3", "ranksep": "0.25"}
+
+    def dot(
+        self, text: Mapping[Part, Sequence[Line]], lit: Collection[Part] = (), dim: bool = False
+    ) -> graphviz.Digraph:
         """The graph with this text. `lit` parts stand out, and with `dim` the others fade."""
-        across = self.diagram.extent().depth <= DEEPEST_ACROSS or bool(self._columns)
         font = {"fontname": "Arial", "fontsize": str(FONT_SIZE)}
         graph = graphviz.Digraph(
-            graph_attr=font
-            | {
-                "rankdir": "LR" if across else "TB",
-                "bgcolor": "white",
-                "pad": "0.15",
-                "nodesep": "0.12" if self._columns else "0.25",
-                "ranksep": "0.3",
-            },
+            graph_attr=font | self._settings | {"bgcolor": "white", "pad": "0.15"},
             node_attr=font
             | {
                 "shape": "box",
@@ -91,7 +99,10 @@ class Canvas:
 
         for box in self.diagram.boxes:
             lines = text[box]
-            size = (self.widths[box] + 2 * PADDING, _height(lines) + PADDING)
+            size = (
+                self.widths[box] + 2 * PADDING,
+                _height(lines) + PADDING + 3 * max(len(box.shown) - 1, 0),
+            )
             look = _HIDDEN if box.kind == "hidden" else _LOOKS.get(box.members[-1].op, {})
             look = look | _OUTPUT if box is self.diagram.boxes[-1] else look
             if any(line.style == "warning" for line in lines):
@@ -104,36 +115,38 @@ class Canvas:
                 height=f"{size[1] / 72:.3f}",
                 **look | stroke(box),
             )
+        in_layers = {box for column in self._layers for box in column}
         for wire in self.diagram.wires:
             look = stroke(wire)
             if text.get(wire):
                 look["label"] = self._table(wire, text[wire])
-            if any(line.text.endswith("(off)") for line in text.get(wire, ())):
+            if any(line.style == "off" for line in text.get(wire, ())):
                 look["style"] = "dashed"
             elif not (wire.source.shown and wire.target.shown) and wire not in lit:
                 look["penwidth"] = "2"
             if wire.target.kind == "weight":
                 look |= {"arrowhead": "none", "minlen": "2", "tailport": "e", "headport": "w"}
-            elif wire.source.kind == "weight":
-                look |= {"tailport": "e", "weight": "4"}
+            elif wire.source in in_layers:
+                look |= {"tailport": "e", "weight": "20"}
             graph.edge(self.ids[wire.source], self.ids[wire.target], id=self.ids[wire], **look)
-        for column in self._columns:
+        for column in self._layers:
             with graph.subgraph(graph_attr={"rank": "same"}) as same:
                 for above, below in pairwise(self.ids[box] for box in column):
-                    same.edge(above, below, id=above + below, style="invis", weight="0")
+                    same.edge(above, below, id=above + below, style="invis")
         return graph
 
     def _table(self, part: Part, lines: Sequence[Line]) -> str:
-        room = self.widths[part]
+        on_wire = isinstance(part, Wire)
+        room, align = self.widths[part] + PADDING * on_wire, "center" if on_wire else "left"
         rows = [
-            "<hr/>" * (k > 0 and line.style == "heading") + f"<tr>{_cells(line, room)}</tr>"
+            _RULE * (k > 0 and line.style == "heading") + f"<tr>{_cells(line, room, align)}</tr>"
             for k, line in enumerate(lines)
         ]
         frame = f'border="0" cellspacing="0" cellpadding="0" color="{FAINT}"'
         return f"<<table {frame}>{''.join(rows)}</table>>"
 
 
-def _columns(diagram: Diagram) -> list[list[Box]]:
+def _layer_columns(diagram: Diagram) -> list[list[Box]]:
     """The neurons of each layer, and their weights, in the order that a textbook draws them."""
     feeding: dict[Box, list[Box]] = {}
     for wire in diagram.wires:
@@ -156,12 +169,13 @@ def _columns(diagram: Diagram) -> list[list[Box]]:
     return columns
 
 
-def _cells(line: Line, room: int) -> str:
+def _cells(line: Line, room: int, align: str) -> str:
     colour, tag = STYLES[line.style]
     words = html.escape(line.text.replace("\\", "\\\\") or " ")
     words = f'<font color="{colour}">{f"<{tag}>{words}</{tag}>" if tag else words}</font>'
     if line.style != "blank":
-        return f'<td colspan="2" {_size(room, LINE_HEIGHT)} align="left">{words}</td>'
+        place = f'align="{align}" valign="bottom"'
+        return f'<td colspan="2" {_size(room, _height([line]))} {place}>{words}</td>'
     blank = (
         f'<td {_size(BLANK_WIDTH, _height([line]))} border="1" color="{INK}" bgcolor="white"></td>'
     )
@@ -173,7 +187,7 @@ def _size(across: int, down: int) -> str:
 
 
 def _height(lines: Iterable[Line]) -> int:
-    return sum(LINE_HEIGHT + 7 * (line.style == "blank") for line in lines)
+    return sum(LINE_HEIGHT + _EXTRA_HEIGHT.get(line.style, 0) for line in lines)
 
 
 def _measure(line: Line) -> int:
@@ -185,10 +199,6 @@ def _measure(line: Line) -> int:
 def _em(character: str) -> float:
     if character in " .,:;!|'ijlftI()[]-r·/\\":
         return 0.33
-    if (
-        character in "mwMW…%@→"
-        or not unicodedata.name(character, "").startswith(("LATIN", "GREEK"))
-        and ord(character) > 0x2300
-    ):
+    if character in "mwMW…%@→" or ord(character) > 0x2300:
         return 1.0
     return 0.74 if character.isupper() else 0.58 * width(character)

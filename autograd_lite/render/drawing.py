@@ -15,9 +15,9 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value, topological_order
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.render import layout, wording
-from autograd_lite.render.dot import Canvas, Part
+from autograd_lite.render.dot import Canvas
 from autograd_lite.render.text import visible
-from autograd_lite.render.wording import Entry, Line, figures
+from autograd_lite.render.wording import Entry, Line, Part, figures
 from autograd_lite.teach.expressions import Equations
 from autograd_lite.teach.folding import Diagram, fold
 from autograd_lite.teach.names import node_names, show_number
@@ -26,7 +26,6 @@ from autograd_lite.teach.steps import require_value
 
 FORMATS = ("svg", "png", "pdf", "dot")
 SHOWS = ("auto", "values", "gradients", "blanks")
-MOST_PINNED = 3  # of the nodes where a nan or an infinity began
 
 
 class Picture:
@@ -94,7 +93,7 @@ def draw(
     if routes and not routes.count:
         raise ValueError("the node to highlight is not in this graph: the root does not use it")
     numbers = _Numbers(names, show)
-    pinned = [*islice(numbers.trouble, MOST_PINNED), *([routes.node] if routes else [])]
+    pinned = [*islice(numbers.trouble, wording.MOST_PINNED), *([routes.node] if routes else [])]
     diagram = fold(order, level, pinned)
     equations = Equations(names)
     text: dict[Part, list[Line]] = {
@@ -103,19 +102,16 @@ def draw(
     }
     if show != "values" and not numbers.outdated:
         for wire in diagram.wires:
-            if label := wording.local_label(wire, diagram.level):
+            if label := wording.local_label(wire):
                 text[wire] = [Line("", "blank") if show == "blanks" else label]
     caption = numbers.key(diagram, text) + wording.folding_note(diagram) + numbers.cautions()
     lit: set[Part] = set()
     if routes:
-        lit = {box for box in diagram.boxes if any(node is routes.node for node in box.shown)}
-        for wire in diagram.wires:
-            if any(node.parents[position] in routes.onward for node, position in wire.edges):
-                lit |= {wire.source, wire, wire.target}
+        lit = {*diagram.homes.get(routes.node, ()), *diagram.along(routes.edges())}
         total = f"; their products sum to {show_number(routes.total)}" * bool(numbers.gradients)
         caption.append(Line(visible(f"In bold: {routes.title()}{total}."), "local"))
     text[None] = caption
-    canvas = Canvas(diagram, ((part, line) for part, lines in text.items() for line in lines))
+    canvas = Canvas(diagram, wording.each_line(text))
     about = f"the graph of {wording.name_of(root, names)} at the {diagram.level} level"
     return Picture(canvas.dot(text, lit, dim=bool(routes)), diagram.level, about)
 
@@ -126,7 +122,7 @@ class _Numbers:
     def __init__(self, names: Mapping[Value, str], show: str) -> None:
         order = list(names)
         self.names, self.root, self.show = names, order[-1], show
-        self.trouble = {} if show == "blanks" else wording.find_trouble(order)
+        self.trouble = {} if show == "blanks" else wording.find_trouble(order, show != "values")
         self.outdated: set[Value] = set()
         for node in order:
             if not self.outdated.isdisjoint(node.parents) or is_stale(node):

@@ -22,7 +22,7 @@ def main() -> None:
         pickle.dump([first.draw(format=file_format, prog="dot")], sys.stdout.buffer)
         return
     first.layout("dot")
-    places = [{key: part[key] for key in PLACEMENT if part[key]} for part in _parts(first)]
+    places = [{key: part[key] for key in PLACEMENT if part.get(key)} for part in _parts(first)]
     pictures = []
     for source in sources:
         graph = AGraph(string=source)

@@ -1,7 +1,7 @@
 """What the boxes and wires of a picture say."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from math import isnan
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isfinite, isnan
 from typing import NamedTuple
 
 from autograd_lite.engine import ops
@@ -17,6 +17,9 @@ from autograd_lite.teach.names import show_number
 
 LONGEST_FORMULA = 24
 LONGEST_NAME = 60
+MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no folding hides
+
+Part = Box | Wire | None  # None is the caption
 
 
 class Line(NamedTuple):
@@ -56,12 +59,10 @@ def entries(box: Box, equations: Equations) -> list[Entry]:
         nodes = [node for node in box.members if node.neuron] or nodes
         title, details = _describe_layer(nodes)
     else:
-        operation = f"{first.op.symbol} nodes" if first.parents else f"{first.op.name}s"
+        operation = f"{first.op.name} nodes" if first.parents else f"{first.op.name}s"
         title, details = f"{len(nodes):,} {'inputs' if box.kind == 'inputs' else operation}", []
-    if nodes[0].label and nodes[-1].label:
-        details.append(
-            " … ".join(_clipped(str(n.label)) for n in dict.fromkeys((nodes[0], nodes[-1])))
-        )
+    if ends := dict.fromkeys(_clipped(str(n.label)) for n in (nodes[0], nodes[-1]) if n.label):
+        details.append(" … ".join(ends))
     return [Entry([Line(visible(title), "heading"), *(Line(d, "note") for d in details)], nodes)]
 
 
@@ -74,7 +75,7 @@ def figures(word: str, numbers: Iterable[float], style: str) -> Line:
     return Line(f"{word} {' and '.join(parts)}", style)
 
 
-def local_label(wire: Wire, level: str) -> Line | None:
+def local_label(wire: Wire) -> Line | None:
     """The local derivative, on a wire that is one edge between two nodes that are both shown."""
     node, position = wire.edges[0]
     is_weighted = "weight" in (wire.source.kind, wire.target.kind)
@@ -89,28 +90,28 @@ def local_label(wire: Wire, level: str) -> Line | None:
     if node.parents[position].op is ops.constant:
         return None
     local = node.local_grads[position]
-    return Line("0 (off)" if local is OFF else show_number(local), "local")
+    return Line("0 (off)", "off") if local is OFF else Line(show_number(local), "local")
 
 
-def is_switched_off(wire: Wire) -> bool:
-    """Whether the wire is a branch that was not taken."""
-    return all(node.local_grads[position] is OFF for node, position in wire.edges)
-
-
-def find_trouble(order: Sequence[Value]) -> dict[Value, Line]:
-    """A warning for each node where a nan or an infinity began, in its value or its slope."""
+def find_trouble(order: Sequence[Value], slopes: bool) -> dict[Value, Line]:
+    """A warning for each node where a nan or an infinity began, in its value or its `slopes`."""
     found = {}
     for node in order:
-        if node.op is not ops.constant and (node.data + sum(node.local_grads)) * 0 != 0:
+        if node.op is not ops.constant and not isfinite(sum(node.local_grads, node.data)):
             edges = zip(node.parents, node.local_grads, strict=True)
             moving = [(p.data, local) for p, local in edges if p.op is not ops.constant]
             inputs = [data for data, _ in moving]
-            slopes = [local for _, local in moving if starts_trouble([*inputs, node.data], local)]
+            steep = [local for _, local in moving if not isfinite(local)]
             if starts_trouble(inputs, node.data):
                 found[node] = Line(f"! {show_number(node.data)} begins here", "warning")
-            elif slopes and node.data * 0 == 0:
-                found[node] = Line(f"! slope {show_number(slopes[0])} begins here", "warning")
+            elif slopes and steep and all(map(isfinite, [*inputs, node.data])):
+                found[node] = Line(f"! slope {show_number(steep[0])} begins here", "warning")
     return found
+
+
+def each_line(text: Mapping[Part, Sequence[Line]]) -> Iterator[tuple[Part, Line]]:
+    """Every line, with the box, wire or caption that it is in."""
+    return ((part, line) for part, lines in text.items() for line in lines)
 
 
 def folding_note(diagram: Diagram) -> list[Line]:
@@ -127,18 +128,17 @@ def name_of(node: Value, names: Mapping[Value, str]) -> str:
 def _heading(node: Value, box: Box, equations: Equations) -> str:
     name = name_of(node, equations.names)
     if not node.parents:
-        is_number = node.op is ops.constant and not node.label
-        return name if is_number else f"{name} = {show_number(node.data)}"
-    if box.kind == "neuron" and (
-        node.op is ops.dot or node.label == box.members[-1].neuron[0].sum_label
-    ):
+        if node.op is ops.constant and not node.label:
+            name = "constant" if node is equations.root else "input"
+        return f"{name} = {show_number(node.data)}"
+    if box.kind == "neuron" and node is box.shown[0] and node.op in (ops.dot, ops.add):
         return f"{name} = Σ(…)"
     formula = as_text(equations.formula(node))
     if len(formula) > LONGEST_FORMULA:
         sign = visible(node.op.symbol or node.op.name)
         is_infix = len(node.parents) == 2 and not sign[0].isalpha()
         formula = f"… {sign} …" if is_infix else f"{_clipped(sign)}(…)"
-    return f"{name} = {formula}"
+    return name if name == formula else f"{name} = {formula}"
 
 
 def _describe_layer(outputs: Sequence[Value]) -> tuple[str, list[str]]:
@@ -146,9 +146,9 @@ def _describe_layer(outputs: Sequence[Value]) -> tuple[str, list[str]]:
     if not neurons:  # its output is drawn apart
         return f"{len(outputs):,} nodes of a layer", []
     activation = activation_name(neurons[0].activation) or "linear"
-    details = [visible(f"{len(neurons):,} {activation} neuron{'s' * (len(neurons) > 1)}")]
+    size = f"{len(neurons):,} {activation} neuron{'s' * (len(neurons) > 1)}"
     calls = -(-len(outputs) // len(neurons))
-    return neurons[0].layer_name, details + [f"{calls:,} calls"] * (calls > 1)
+    return neurons[0].layer_name, [visible(size + f", {calls:,} calls" * (calls > 1))]
 
 
 def _clipped(text: str) -> str:

@@ -1,19 +1,23 @@
 """A graph folded into boxes and wires that fit a picture, as plain data."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from operator import le
+from typing import NamedTuple, TypeVar
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 from autograd_lite.teach import grouping
-from autograd_lite.teach.grouping import Firing, Group, Keys
+from autograd_lite.teach.grouping import Group, Keys
 from autograd_lite.teach.paths import Edge
 
-LEVELS = ("op", "neuron", "layer")
+LEVELS = ("auto", "op", "neuron", "layer")
 MOST_PARALLEL = 3  # more edges than this between two boxes are one wire
 KEPT_WHEN_CUT = 4
+
+Key = TypeVar("Key")
+Item = TypeVar("Item")
 
 
 class Room(NamedTuple):
@@ -59,25 +63,45 @@ class Diagram:
     boxes: list[Box]
     wires: list[Wire]
 
-    def extent(self) -> Room:
-        """The room that it takes. Wires that loop back are not counted."""
+    def columns(self) -> list[list[Box]]:
+        """The boxes by their distance from the root. Wires that loop back are not counted."""
         place = {box: k for k, box in enumerate(self.boxes)}
-        steps_left = dict.fromkeys(self.boxes, 0)
+        distance = dict.fromkeys(self.boxes, 0)
         for wire in sorted(self.wires, key=lambda wire: -place[wire.source]):
             if place[wire.source] < place[wire.target]:
-                steps_left[wire.source] = max(steps_left[wire.source], steps_left[wire.target] + 1)
-        columns = Counter(steps_left.values())
-        return Room(len(self.boxes), len(columns), max(columns.values()))
+                distance[wire.source] = max(distance[wire.source], distance[wire.target] + 1)
+        columns: list[list[Box]] = [[] for _ in range(max(distance.values()) + 1)]
+        for box in self.boxes:
+            columns[distance[box]].append(box)
+        return columns
 
     def fits(self, room: Room) -> bool:
         """Whether it needs no more than `room`, and at most two wires to a box."""
-        within = all(need <= most for need, most in zip(self.extent(), room, strict=True))
-        return within and len(self.wires) <= 2 * room.boxes
+        columns = self.columns()
+        needs = (len(self.boxes), len(columns), max(map(len, columns)))
+        return all(map(le, needs, room)) and len(self.wires) <= 2 * room.boxes
+
+    def along(self, edges: Iterable[Edge]) -> list[Box | Wire]:
+        """The wires that stand for these edges, and the boxes at their ends."""
+        parts: list[Box | Wire] = []
+        for node, position in edges:
+            wires = self._wires_of.get((node, position), ())
+            parts += [part for wire in wires for part in (wire.source, wire, wire.target)]
+            parts += [] if wires else self.homes[node]
+        return list(dict.fromkeys(parts))
+
+    @cached_property
+    def homes(self) -> dict[Value, list[Box]]:
+        """The boxes that hold each node: one, except for a weight that several calls use."""
+        return _index((node, box) for box in self.boxes for node in box.members)
+
+    @cached_property
+    def _wires_of(self) -> dict[Edge, list[Wire]]:
+        return _index((edge, wire) for wire in self.wires for edge in wire.edges)
 
     def count_hidden(self) -> int:
         """How many nodes have no lines of their own."""
-        members = {node for box in self.boxes for node in box.members}
-        return len(members.difference(*(box.shown for box in self.boxes)))
+        return len(set(self.homes).difference(*(box.shown for box in self.boxes)))
 
 
 def fold(
@@ -87,46 +111,43 @@ def fold(
 
     What fits at no level is cut down to its end. The root and `pinned` nodes are always shown.
     """
-    if level not in ("auto", *LEVELS):
-        raise ValueError(f'level is "auto", "op", "neuron" or "layer", not {level!r}')
     firings = grouping.find_firings(order)
     pinned = {order[-1], *pinned}
-    if level != "auto":
+    if require_level(level) != "auto":
         attempts, most = {level: LIMIT}, LIMIT.boxes // 4
     elif firings:
         attempts, most = {"op": SMALL_NETWORK, "neuron": room, "layer": room}, KEPT_WHEN_CUT
     else:
         attempts, most = {"op": room, "layer": room}, KEPT_WHEN_CUT
     for level, allowed in attempts.items():
-        calls = {} if level == "op" else firings
-        nodes = grouping.drawn_nodes(order, calls.values())
+        calls = [] if level == "op" else firings
+        nodes = grouping.drawn_nodes(order, calls)
         if level == "op":
             keys: Keys = {node: node for node in nodes}
         else:
             group = grouping.by_neuron if level == "neuron" else grouping.by_layer
-            keys = group(nodes, calls.values(), pinned)
+            keys = group(nodes, calls, pinned)
         if len(set(keys.values())) <= allowed.boxes:
-            diagram = _connect(level, keys, calls, pinned, weights_ride=level == "neuron")
+            diagram = _connect(level, keys, pinned, weights_ride=level == "neuron")
             if diagram.fits(allowed):
                 return diagram
     while True:
-        diagram = _connect(level, grouping.cut(keys, most, pinned), calls, pinned)
+        diagram = _connect(level, grouping.cut(keys, most, pinned), pinned, weights_ride=False)
         if diagram.fits(LIMIT):
             return diagram
         most //= 2
 
 
-def _connect(
-    level: str,
-    keys: Keys,
-    firings: Mapping[Value, Firing],
-    pinned: Collection[Value],
-    weights_ride: bool = False,
-) -> Diagram:
-    grouped: dict[Hashable, list[Value]] = {}
-    for node, key in keys.items():
-        grouped.setdefault(key, []).append(node)
-    boxes = [_box(key, members, firings, pinned) for key, members in grouped.items()]
+def require_level(level: str) -> str:
+    """`level`, or an error that lists the levels."""
+    if level not in LEVELS:
+        raise ValueError(f'level is "auto", "op", "neuron" or "layer", not {level!r}')
+    return level
+
+
+def _connect(level: str, keys: Keys, pinned: Collection[Value], weights_ride: bool) -> Diagram:
+    grouped = _index((key, node) for node, key in keys.items())
+    boxes = [_box(key, members, pinned) for key, members in grouped.items()]
     home = {node: box for box in boxes for node in box.members}
     joined: dict[tuple[Box, Box], list[Edge]] = {}
     for node, target in home.items():
@@ -155,18 +176,22 @@ def _connect(
     return Diagram(level, sorted(boxes, key=turn), wires)
 
 
-def _box(
-    key: Hashable, members: list[Value], firings: Mapping[Value, Firing], pinned: Collection[Value]
-) -> Box:
-    if isinstance(key, Group):
-        return Box(key.kind, members, []) if len(members) > 1 else Box("node", members, members)
+def _index(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+    found: dict[Key, list[Item]] = {}
+    for key, item in pairs:
+        found.setdefault(key, []).append(item)
+    return found
+
+
+def _box(key: Hashable, members: list[Value], pinned: Collection[Value]) -> Box:
     out = members[-1]
-    if out not in firings or len(members) < len(firings[out].members):
-        return Box("node", members, members)
-    total = firings[out].neuron.sum_label
-    return Box(
-        "neuron", members, [m for m in members if m is out or m.label == total or m in pinned]
-    )
+    if isinstance(key, Group) and key.kind == "neuron":
+        total = out.neuron[0].sum_label
+        shown = [node for node in members if node is out or node.label == total or node in pinned]
+        return Box("neuron", members, shown)
+    if isinstance(key, Group) and len(members) > 1:
+        return Box(key.kind, members, [])
+    return Box("node", members, members)
 
 
 def _riders(node: Value, box: Box) -> dict[int, Box]:

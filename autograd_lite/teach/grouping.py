@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from autograd_lite.engine import ops
@@ -29,9 +30,9 @@ class Group(NamedTuple):
     which: Hashable
 
 
-def find_firings(order: Sequence[Value]) -> dict[Value, Firing]:
-    """Each call of a neuron in the graph, under its output."""
-    firings = {}
+def find_firings(order: Sequence[Value]) -> list[Firing]:
+    """Each call of a neuron in the graph."""
+    firings = []
     for out in order:
         if out.neuron and out.parents:
             neuron, inputs = out.neuron
@@ -40,26 +41,29 @@ def find_firings(order: Sequence[Value]) -> dict[Value, Firing]:
                 made = [p for p in dict.fromkeys(node.parents) if p.parents and p not in seen]
                 seen.update(made)
                 members += [parent for parent in made if not parent.neuron]
-            firings[out] = Firing(neuron, inputs, members)
+            firings.append(Firing(neuron, inputs, members))
     return firings
 
 
 def by_neuron(
     nodes: Sequence[Value], firings: Collection[Firing], pinned: Collection[Value]
 ) -> Keys:
-    """A box for each neuron, and one for each short run of other nodes that has no fork."""
-    keys: Keys = {node: node for node in nodes}
-    inside = {member: firing.members[0] for firing in firings for member in firing.members}
-    uses = Counter(parent for node in nodes for parent in node.parents)
-    stacked: Counter[Hashable] = Counter()
-    for node in reversed(nodes):
-        stacked[keys[node]] += 1
+    """A box for each call of a neuron."""
+    inside = {node: Group("neuron", call.members[0]) for call in firings for node in call.members}
+    return _stack_runs({node: inside.get(node, node) for node in nodes}, pinned)
+
+
+def _stack_runs(keys: Keys, pinned: Collection[Value]) -> Keys:
+    """Put each short run of ungrouped nodes that has no fork, such as a loss, in one box."""
+    single = {node: 1 for node, key in keys.items() if key is node and node.parents}
+    uses = Counter(chain.from_iterable(node.parents for node in keys))
+    for node in reversed(single):
         sources = [parent for parent in node.parents if parent in keys]
-        if len(sources) == 1 and node not in inside and stacked[keys[node]] < LONGEST_STACK:
+        if len(sources) == 1 and single[node] < LONGEST_STACK:
             [source] = sources
-            if source.parents and uses[source] == 1 and source not in pinned:
-                keys[source] = keys[node]
-    return keys | inside
+            if source in single and uses[source] == 1 and source not in pinned:
+                keys[source], single[source] = keys[node], single[node] + 1
+    return keys
 
 
 def by_layer(
@@ -86,7 +90,7 @@ def by_layer(
         is_rare = isinstance(key, Group) and key.kind == "alike" and sizes[key] < FEWEST_REPEATS
         return is_rare or node in pinned
 
-    return {node: node if stands_alone(node) else keys[node] for node in nodes}
+    return _stack_runs({n: n if stands_alone(n) else keys[n] for n in nodes}, pinned)
 
 
 def _layers(firings: Collection[Firing]) -> Keys:

@@ -34,23 +34,27 @@ class Paths:
     def __init__(self, names: Mapping[Value, str], node: Value) -> None:
         order = list(names)
         self.root, self.node, self._names = order[-1], node, names
-        self.onward: dict[Value, list[Edge]] = {node: []}  # each node on a path: its edges out
+        self._onward: dict[Value, list[Edge]] = {node: []}  # each node on a path: its edges out
         for child in order:
             for position, parent in enumerate(child.parents):
-                if parent in self.onward:
-                    self.onward[parent].append((child, position))
-                    self.onward.setdefault(child, [])
+                if parent in self._onward:
+                    self._onward[parent].append((child, position))
+                    self._onward.setdefault(child, [])
         routes = {self.root: 1}
-        for start, edges in reversed(self.onward.items()):
+        for start, edges in reversed(self._onward.items()):
             routes.setdefault(start, sum(routes[child] for child, _ in edges))
         self.count: int = routes[node]
         self.total: float = sweep_back(self.root, order, [node], on_nodes=False)[0]
+
+    def edges(self) -> list[Edge]:
+        """Every edge that lies on a path."""
+        return [edge for edges in self._onward.values() for edge in edges]
 
     def __iter__(self) -> Iterator[Path]:
         if self.node is self.root:
             yield self._path([])
         taken: list[Edge] = []
-        choices = [iter(self.onward[self.node])]
+        choices = [iter(self._onward[self.node])]
         while choices:
             del taken[len(choices) - 1 :]
             edge = next(choices[-1], None)
@@ -61,7 +65,7 @@ class Paths:
             if edge[0] is self.root:
                 yield self._path(taken)
             else:
-                choices.append(iter(self.onward[edge[0]]))
+                choices.append(iter(self._onward[edge[0]]))
 
     def _path(self, edges: list[Edge]) -> Path:
         factors = tuple(child.local_grads[position] for child, position in edges)

@@ -1,0 +1,35 @@
+"""Draw a formula's graph, with its values, local derivatives and gradients.
+
+autograd-lite draw "q = x+y; f = q*z" x=-2 y=5 z=-4 -o graph.svg
+"""
+
+import argparse
+
+from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
+from autograd_lite.render.drawing import draw
+from autograd_lite.teach.folding import LEVELS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    add_formula_arguments(parser)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="a .svg, .png, .pdf or .dot file"
+    )
+    parser.add_argument("--highlight", metavar="NAME", help="make this node's paths stand out")
+    parser.add_argument(
+        "--show",
+        choices=("gradients", "values", "blanks"),
+        default="gradients",
+        help="everything (the default), the forward pass alone, or boxes to fill in",
+    )
+    parser.add_argument(
+        "--level", choices=LEVELS, default="auto", help='"op" keeps a long formula unfolded'
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    """Write the picture."""
+    picture = draw(read_formula(options), options.level, options.highlight, show=options.show)
+    print(f"Wrote {picture.save(options.output)}")
+    return 0
