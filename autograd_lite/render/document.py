@@ -13,6 +13,7 @@ from autograd_lite.teach.expressions import Expr
 
 Piece = str | Expr
 COLUMNS = 80
+_LATEX_COLUMNS = 96  # about as many characters of mathematics as fit across the page
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -119,11 +120,11 @@ class Table:
     def _cells(self, show: Callable[[Piece], str]) -> list[list[str]]:
         return [[show(cell) for cell in row] for row in (self.header, *self.rows)]
 
-    def _widths(self) -> list[int]:
-        return [max(map(width, column)) for column in zip(*self._cells(_text), strict=True)]
+    def _widths(self, show: Callable[[Piece], str]) -> list[int]:
+        return [max(map(width, column)) for column in zip(*self._cells(show), strict=True)]
 
     def _text(self) -> str:
-        widths = self._widths()
+        widths = self._widths(_text)
         rows = [
             [cell + " " * (room + 2 - width(cell)) for cell, room in zip(row, widths, strict=True)]
             for row in self._cells(_text)
@@ -145,15 +146,14 @@ class Table:
         return "\n".join(f"| {' | '.join(row)} |" for row in (header, [":--"] * len(header), *rows))
 
     def _latex(self) -> str:
-        widths = self._widths()
-        columns = "l" * len(widths)
-        if sum(widths) > COLUMNS:  # share out the line, so that long cells wrap
-            shares = [min(max(room, 5), 40) for room in widths]
-            columns = "".join(
-                rf">{{\raggedright\arraybackslash\lineskip=3pt}}"
-                rf"p{{\dimexpr {share / sum(shares):.3f}\linewidth-2\tabcolsep}}"
-                for share in shares
-            )
+        # Typeset, a derivative is as wide as one of its halves.
+        widths = self._widths(lambda cell: re.sub(r"[∂d]\S+/(?=[∂d])|[_,]", "", _text(cell)))
+        most = _LATEX_COLUMNS  # the widest columns wrap, at the most that lets the table fit
+        while most > 1 and sum(min(room, most) + 2 for room in widths) > _LATEX_COLUMNS:
+            most -= 1
+        share = f"{most / _LATEX_COLUMNS:.2f}"
+        wrapping = rf">{{\raggedright\arraybackslash\lineskip=3pt}}p{{{share}\linewidth}}"
+        columns = "".join(wrapping if room > most else "l" for room in widths)
         header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_latex))
         body = "\n".join(rf"\addlinespace {row}" for row in rows)
         return (

@@ -103,7 +103,7 @@ class _Writer:
         yield Paragraph("Start from ", result(source), ", with 0 for the other inputs.")
         yield from self._table(
             ["Chain rule", "Local derivatives", "In numbers"],
-            [node for node in tangents if node is not source],
+            [node for node in self.inner if not tangents.keys().isdisjoint(node.parents)],
             lambda node: equations.tangent_rule(node, source, tangents),
             "steps",
         )

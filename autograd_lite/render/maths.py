@@ -48,7 +48,7 @@ _FORMS = {
     "differs": _infix(CHOICE, (SUM, SUM), "≠", r"\neq", "≠"),
     "increase": _infix(LINE, (SUM, SUM), "+=", r"\mathrel{{+}{=}}", "+="),
     "equal": _Form(LINE, (), " = ", " = ", "<mo>=</mo>"),
-    "continued": _Form(LINE, (SUM,), "= @", "= @", "<mo>=</mo>@"),
+    "continued": _Form(LINE, (SUM,), "= @", r"=\nobreak @", "<mo>=</mo>@"),
     "list": _Form(LINE, (), ", ", r",\ ", "<mo>,</mo>"),
     "neg": _Form(SIGNED, (PRODUCT,), "-@", "-@", '<mo form="prefix">−</mo>@'),
     "div": _Form(PRODUCT, (SIGNED, POWER), "@ / @", r"\frac{@}{@}", "<mfrac>@@</mfrac>"),
@@ -159,10 +159,9 @@ def _latex_atom(atom: Expr) -> str:
     text = atom.parts[0]
     if atom.kind == "name" and text[-1] == "²" and _SYMBOL.fullmatch(text[:-1]):
         return _latex_atom(Expr("name", (text[:-1],))) + "^2"
-    font = r"\mathit" if atom.kind == "name" else r"\mathrm"
     if atom.kind != "words" and (symbol := _SYMBOL.fullmatch(text)):
         stem, index = symbol.groups()
-        stem = _GREEK.get(stem, stem) if len(stem) == 1 else f"{font}{{{stem}}}"
+        stem = _GREEK.get(stem, stem) if len(stem) == 1 else rf"\mathrm{{{stem}}}"
         return f"{stem}_{{{index}}}" if index else stem
     if atom.kind != "words" and is_portable(atom):  # MathJax has no escapes inside \text
         return re.sub(r"[^_#]+|(.)", lambda m: rf"\{m[0]}" if m[1] else rf"\text{{{m[0]}}}", text)

@@ -1,6 +1,6 @@
 """Users' text made safe for each kind of output, so that a label stays that very text.
 
-For HTML, use `html.escape(visible(text))`.
+For HTML, use `html.escape(visible(text))`, and for `rich`, `Text(visible(text))`.
 """
 
 import re
@@ -25,13 +25,6 @@ def visible(text: str) -> str:
     )
 
 
-def escape_terminal(text: str) -> str:
-    """`text` for a string that `rich` reads as markup. `rich.text.Text` needs only `visible`."""
-    from rich.markup import escape
-
-    return escape(visible(text))
-
-
 def escape_markdown(text: str) -> str:
     """`text` for Markdown, in a paragraph or a table cell.
 
@@ -40,7 +33,7 @@ def escape_markdown(text: str) -> str:
     """
     # Entities, because notebooks read some backslash escapes as maths. They also look for maths
     # in the finished page, but never across a tag.
-    special = r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)"
+    special = r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|^[-+](?= )"
     escaped = re.sub(special, lambda found: f"&#{ord(found[0])};", visible(text))
     return re.sub("&#(36|92);", r"<span>\g<0></span>", escaped)
 

@@ -144,7 +144,7 @@ class Equations:
     ) -> ChainRule:
         """Forward mode's three lines for a node's tangent, a term for each parent that moves."""
         parents, slopes = node.parents, node.local_grads
-        edges = [k for k, p in enumerate(parents) if p in tangents and slopes[k] is not ops.OFF]
+        edges = [k for k, p in enumerate(parents) if p in tangents]
 
         def each(part: Callable[[int], Expr]) -> list[Expr]:
             return _shortened(len(edges), lambda k: part(edges[k]))
@@ -152,12 +152,15 @@ class Equations:
         def in_symbols(k: int) -> Expr:
             return expr("mul", self.derivative(node, parents[k]), self.tangent(parents[k], source))
 
+        def in_numbers(k: int) -> Expr:
+            is_off = slopes[k] is ops.OFF
+            return number(0.0) if is_off else expr("times", slopes[k], tangents[parents[k]])
+
         tangent = self.tangent(node, source)
-        products = each(lambda k: expr("times", slopes[k], tangents[parents[k]]))
         return ChainRule(
             expr("equal", tangent, _sum(each(in_symbols))),
             expr("list", *each(lambda k: self.local_rule(node, k))),
-            equal(tangent, _sum(products), tangents[node]),
+            equal(tangent, _sum(each(in_numbers)), tangents.get(node, 0.0)),
         )
 
     def _rule(self, node: Value, position: int) -> Expr:
