@@ -1,6 +1,6 @@
 """`check`: mark a student's gradients, and say what went wrong."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from autograd_lite.engine.floats import as_float, quietly
@@ -52,8 +52,8 @@ class Report(Document):
         names = self._backward.names
         return self.verdicts[names[Directory(names).find(label)]]
 
-    def __contains__(self, label: object) -> bool:
-        return label in self.verdicts
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.verdicts)
 
     def __bool__(self) -> bool:
         return self.ok

@@ -14,7 +14,7 @@ from autograd_lite.practice.checking import Answers, Report, check
 from autograd_lite.practice.diagnosis import MOST_STEPS
 from autograd_lite.practice.fairness import asked_for, coincidences
 from autograd_lite.practice.recipes import KINDS, formula_builder, pick
-from autograd_lite.render.document import Document, Figure, Paragraph, Row
+from autograd_lite.render.document import Document, Figure, Paragraph, Piece, Row
 from autograd_lite.render.drawing import Picture, draw
 from autograd_lite.render.explanation import explain
 from autograd_lite.teach.expressions import Equations
@@ -46,14 +46,16 @@ class Exercise:
         """The question without its picture."""
         equations, output = self.equations, self.equations.name(self.root)
         nodes = [node for node in equations.names if node.op is not ops.constant]
+        asked: list[Piece] = []
+        for node in asked_for(self.root):
+            asked += [", " if asked else " with respect to ", equations.name(node)]
         return Document(
             [
                 Paragraph("Let"),
                 Row([equations.definition(node) for node in nodes if node.parents]),
                 Paragraph("where"),
                 Row([equations.definition(node) for node in nodes if not node.parents]),
-                Paragraph("By backprop, find the derivative of ", output, " with respect to"),
-                Row([equations.name(node) for node in asked_for(self.root)]),
+                Paragraph("By backprop, find the derivative of ", output, *asked, "."),
             ]
         )
 

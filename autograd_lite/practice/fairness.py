@@ -7,7 +7,7 @@ from math import isclose
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.practice.diagnosis import BackwardPass
+from autograd_lite.practice.diagnosis import BackwardPass, Slip
 from autograd_lite.practice.marking import accepted, passes
 
 Build = Callable[[Sequence[float]], Value]
@@ -34,21 +34,40 @@ def coincidences(build: Build, numbers: Sequence[float]) -> int:
     """
     nudged = [number + 1e-3 * (k + 2) ** 0.5 for k, number in enumerate(numbers)]
     with quietly():
-        pairs = zip(_pairs(build(numbers)), _pairs(build(nudged)), strict=True)
-    return sum(
-        all(passes(b, accepted(a)) for a, b in zip(*here, strict=True))
-        and not all(map(isclose, *nearby))
-        for here, nearby in pairs
+        here, nearby = _Outcomes(build(numbers)), _Outcomes(build(nudged))
+    accidents = sum(
+        _alike(*pair) and not all(map(isclose, *nudged_pair))
+        for pair, nudged_pair in zip(here.pairs(), nearby.pairs(), strict=True)
     )
+    return accidents + here.self_cancelling()
 
 
-def _pairs(root: Value) -> list[tuple[Outcome, Outcome]]:
-    """The sets of answers that a marker must be able to tell apart."""
-    backward, asked = BackwardPass(root), asked_for(root)
-    right = [backward.gradients[node] for node in asked]
-    pairs, widest = [], {}
-    for slip in backward.slips(backward.steps):
-        gradients = backward.replay(backward.steps, slip)
-        widest[slip.mistake] = [gradients[node] for node in asked]
-        pairs.append((right, widest[slip.mistake]))
-    return [*pairs, *combinations(widest.values(), 2)]
+def _alike(first: Outcome, second: Outcome) -> bool:
+    return all(passes(b, accepted(a)) for a, b in zip(first, second, strict=True))
+
+
+class _Outcomes:
+    """The answers to a problem: the right ones, and those of each mistake at each place."""
+
+    def __init__(self, root: Value) -> None:
+        backward, asked = BackwardPass(root), asked_for(root)
+        self.right = [backward.gradients[node] for node in asked]
+        self.wrong: dict[Slip, Outcome] = {}
+        for slip in backward.slips(backward.steps):
+            gradients = backward.replay(backward.steps, slip)
+            self.wrong[slip] = [gradients[node] for node in asked]
+
+    def pairs(self) -> list[tuple[Outcome, Outcome]]:
+        """The sets of answers that a marker must be able to tell apart."""
+        widest = {slip.mistake: outcome for slip, outcome in self.wrong.items()}
+        slips = [(self.right, outcome) for outcome in self.wrong.values()]
+        return [*slips, *combinations(widest.values(), 2)]
+
+    def self_cancelling(self) -> int:
+        """How many slips stay hidden though a part of them would show, as two lost signs do."""
+        hidden = {slip for slip, outcome in self.wrong.items() if _alike(self.right, outcome)}
+        shown = self.wrong.keys() - hidden
+        return sum(
+            any(part.mistake is slip.mistake and part.spoilt < slip.spoilt for part in shown)
+            for slip in hidden
+        )

@@ -30,7 +30,7 @@ class Mistake(NamedTuple):
 
 
 def on_edges(applies: Callable[[Step], bool] = lambda step: True) -> Places:
-    """Places for a slip on the edges that `applies` picks: one, all of one node's, or all."""
+    """Places for a slip on the edges that `applies` picks: an edge, a node, an operation, all."""
 
     def places(steps: Sequence[Step], names: Names) -> Iterator[Place]:
         chosen = [step for step in steps if applies(step)]
@@ -38,17 +38,20 @@ def on_edges(applies: Callable[[Step], bool] = lambda step: True) -> Places:
             yield f"in the step from {names[step.node]} back to {names[step.parent]}", [step]
         for edges in _several(chosen, lambda step: step.node):
             yield f"at {names[edges[0].node]}", edges
+        for edges in _several(chosen, lambda step: step.node.op):
+            if edges[0].node is not edges[-1].node and len(edges) < len(chosen):
+                yield f"at every {edges[0].node.op.symbol} node", edges
         if len(chosen) > 1:
             yield "throughout", chosen
 
     return places
 
 
-def _several(steps: Iterable[Step], end: Callable[[Step], Value]) -> list[list[Step]]:
-    """The groups of two or more steps that have this end in common."""
-    groups: dict[Value, list[Step]] = {}
+def _several(steps: Iterable[Step], key: Callable[[Step], object]) -> list[list[Step]]:
+    """The groups of two or more steps that have this key in common."""
+    groups: dict[object, list[Step]] = {}
     for step in steps:
-        groups.setdefault(end(step), []).append(step)
+        groups.setdefault(key(step), []).append(step)
     return [edges for edges in groups.values() if len(edges) > 1]
 
 

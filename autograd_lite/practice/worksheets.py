@@ -13,7 +13,7 @@ from autograd_lite.practice.diagnosis import BackwardPass
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.marking import passes
-from autograd_lite.render.document import Document, Figure, Heading, Piece, Table
+from autograd_lite.render.document import Document, Figure, Heading, Paragraph, Piece, Table
 from autograd_lite.render.text import visible
 from autograd_lite.teach.expressions import expr, number, words
 
@@ -77,7 +77,10 @@ def _sheet(problem: Exercise) -> str:
 
 def _key(problem: Exercise) -> str:
     backward = BackwardPass(problem.root)
-    marking = Document([Heading("Wrong answers to expect"), _wrong_answers(problem, backward)])
+    note = Paragraph("Each mistake is made throughout, but a missing path at just one place.")
+    marking = Document(
+        [Heading("Wrong answers to expect"), note, _wrong_answers(problem, backward)]
+    )
     return f"{_work(problem, backward)}\n{marking.html()}\n{problem.solution().html()}"
 
 
@@ -105,7 +108,7 @@ def _work(problem: Exercise, answers: BackwardPass | None) -> str:
 
 
 def _wrong_answers(problem: Exercise, backward: BackwardPass) -> Table:
-    """What each mistake gives when it is made throughout, or for a missing path, at one place."""
+    """What each mistake gives at the widest place where it shows."""
     asked, columns = asked_for(problem.root), {}
     for slip in backward.slips(backward.steps):
         gradients = backward.replay(backward.steps, slip)
