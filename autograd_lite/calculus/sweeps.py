@@ -3,7 +3,8 @@
 On nodes, the result is a graph like any other, so it can be differentiated again.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from math import isfinite
 from typing import Any
 
@@ -46,14 +47,15 @@ def sweep_back(
             moving.add(node)
             active.append(node)
     slopes: dict[Value, Any] = {root: 1.0}
+    edges, add_edge = sweep_rules.get()
     start = next(clock)
     with quietly():
         for node in reversed(active):
             if node in slopes:
                 upstream = slopes[node]
-                for parent, local in _open_edges(node, on_nodes):
+                for parent, local in edges(node, on_nodes):
                     if parent in moving:
-                        slopes[parent] = _chain(slopes.get(parent), upstream, local, start)
+                        slopes[parent] = add_edge(slopes.get(parent), upstream, local, start)
     return [slopes.get(node, 0.0) for node in inputs]
 
 
@@ -62,17 +64,19 @@ def sweep_forward(
 ) -> dict[Value, Any]:
     """Forward mode: the tangent of every node that the seeds reach."""
     tangents: dict[Value, Any] = dict(seeds)
+    edges, add_edge = sweep_rules.get()
     start = next(clock)
     with quietly():
         for node in order:
             if node not in seeds and not tangents.keys().isdisjoint(node.parents):
-                for parent, local in _open_edges(node, on_nodes):
+                for parent, local in edges(node, on_nodes):
                     if parent in tangents:
-                        tangents[node] = _chain(tangents.get(node), tangents[parent], local, start)
+                        so_far = tangents.get(node)
+                        tangents[node] = add_edge(so_far, tangents[parent], local, start)
     return tangents
 
 
-def _open_edges(node: Value, on_nodes: bool) -> Iterator[tuple[Value, Any]]:
+def open_edges(node: Value, on_nodes: bool) -> Iterator[tuple[Value, Any]]:
     """Each parent with its local derivative, but for the branches that were not taken."""
     rules = local_rules(node) if on_nodes else node.local_grads
     for parent, recorded, local in zip(node.parents, node.local_grads, rules, strict=True):
@@ -80,7 +84,7 @@ def _open_edges(node: Value, on_nodes: bool) -> Iterator[tuple[Value, Any]]:
             yield parent, local
 
 
-def _chain(so_far: Any, carried: Any, local: Any, start: int) -> Any:
+def chain(so_far: Any, carried: Any, local: Any, start: int) -> Any:
     """so_far + carried × local, without the × 1 and + 0 that a person would leave out."""
     if isinstance(carried, Value) == isinstance(local, Value):
         factor, term = 1.0, carried * local
@@ -103,3 +107,10 @@ def _chain(so_far: Any, carried: Any, local: Any, start: int) -> Any:
 
 def _is_zero(term: Scalar) -> bool:
     return not isinstance(term, Value) and term == 0
+
+
+Edges = Callable[[Value, bool], Iterator[tuple[Value, Any]]]
+Chain = Callable[[Any, Any, Any, int], Any]
+
+# The compiler sets its own two, because its graphs must hold for every branch.
+sweep_rules = ContextVar[tuple[Edges, Chain]]("sweep_rules", default=(open_edges, chain))
