@@ -33,7 +33,8 @@ STYLES = {
     "warning": ("#b00020", "b"),
 }
 _EXTRA_HEIGHT = {"heading": 3, "blank": 7}
-_RULE = '<tr><td colspan="2" height="3"></td></tr><hr/>'  # between the nodes of one box
+_SPACER = '<tr><td colspan="2" height="3"></td></tr>'
+_BOX = {"shape": "box", "style": "filled", "fillcolor": "#f4f5f7"}
 _LOOKS = {
     ops.input: {"style": "filled,rounded", "fillcolor": "#dff0fb"},
     ops.constant: {"style": "filled,rounded,dashed", "fillcolor": "#ffffff"},
@@ -60,13 +61,11 @@ class Canvas:
         self._settings = self._arrangement()
 
     def _arrangement(self) -> dict[str, str]:
-        columns = self.diagram.columns()
         if self._layers:
-            place = {box: k for k, column in enumerate(columns) for box in column}
             # Straight lines read best, but only between neighbours can they miss every box.
-            straight = all(place[w.source] == place[w.target] + 1 for w in self.diagram.wires)
-            lines = "line" if straight else "spline"
+            lines = "line" if set(self.diagram.spans()) == {1} else "spline"
             return {"rankdir": "LR", "nodesep": "0.13", "ranksep": "0.45", "splines": lines}
+        columns = self.diagram.columns()
         length = sum(max(self.widths[box] for box in column) + GAP for column in columns)
         if length <= WIDEST_ACROSS or len(columns) <= max(map(len, columns)):
             return {"rankdir": "LR", "nodesep": "0.3", "ranksep": "0.55"}
@@ -78,15 +77,8 @@ class Canvas:
         """The graph with this text. `lit` parts stand out, and with `dim` the others fade."""
         font = {"fontname": "Arial", "fontsize": str(FONT_SIZE)}
         graph = graphviz.Digraph(
-            graph_attr=font | self._settings | {"bgcolor": "white", "pad": "0.15"},
-            node_attr=font
-            | {
-                "shape": "box",
-                "style": "filled",
-                "fillcolor": "#f4f5f7",
-                "fixedsize": "true",
-                "margin": "0",
-            },
+            graph_attr=font | self._settings | {"bgcolor": "white", "pad": "0.15", "margin": "0"},
+            node_attr=font | _BOX | {"fixedsize": "true", "margin": "0"},
             edge_attr=font | {"arrowsize": "0.7"},
         )
         if text.get(None):
@@ -139,11 +131,12 @@ class Canvas:
         on_wire = isinstance(part, Wire)
         room, align = self.widths[part] + PADDING * on_wire, "center" if on_wire else "left"
         rows = [
-            _RULE * (k > 0 and line.style == "heading") + f"<tr>{_cells(line, room, align)}</tr>"
+            f"{_SPACER}<hr/>" * (k > 0 and line.style == "heading")
+            + f"<tr>{_cells(line, room, align)}</tr>"
             for k, line in enumerate(lines)
         ]
         frame = f'border="0" cellspacing="0" cellpadding="0" color="{FAINT}"'
-        return f"<<table {frame}>{''.join(rows)}</table>>"
+        return f"<<table {frame}>{''.join(rows)}{_SPACER * on_wire}</table>>"
 
 
 def _layer_columns(diagram: Diagram) -> list[list[Box]]:

@@ -67,7 +67,7 @@ def export(graphs: Sequence[graphviz.Digraph], file_format: str) -> list[bytes]:
     if file_format == "png":  # sharp on a projector, and within what a bitmap can hold
         graphs = [graph.copy() for graph in graphs]
         for graph in graphs:
-            graph.attr(dpi="192", size="40,40")
+            graph.attr(dpi="144", size="60,60")
     return layout.render([graph.source for graph in graphs], file_format)
 
 
@@ -144,15 +144,17 @@ class _Numbers:
     def lines(self, entry: Entry) -> list[Line]:
         """The entry's heading, value, gradient and remarks."""
         lines, variables = list(entry.heading), entry.variables
-        if self.show == "blanks" and variables:
-            words = ["value"] * (not entry.is_leaf) + ["grad"]
-            return lines + [Line(word, "blank") for word in words]
+        blanks = self.show == "blanks"
         if entry.nodes and not entry.is_leaf:
-            old = not self.outdated.isdisjoint(entry.nodes)
             values = (node.data for node in entry.nodes)
-            lines.append(
-                figures("was", values, "unknown") if old else figures("value", values, "value")
-            )
+            if blanks and entry.nodes[-1].parents:
+                lines.append(Line("value", "blank"))
+            elif self.outdated.isdisjoint(entry.nodes):
+                lines.append(figures("value", values, "value"))
+            else:
+                lines.append(figures("was", values, "unknown"))
+        if blanks and variables:
+            lines.append(Line("grad", "blank"))
         if self.gradients and variables:
             lines.append(figures("grad", (self.gradients[node] for node in variables), "final"))
         if len(entry.nodes) == 1:

@@ -109,12 +109,13 @@ class Stepper:
         still = draw(self.root, self.level, show="values" if self._quiz else "gradients")
         if len(self.steps) > MOST_PAGE_STEPS:
             return f"{still._repr_html_()}<p>A page holds at most {MOST_PAGE_STEPS:,} steps.</p>"
+        height = (520 if len(self.steps) <= 12 else 680) + (80 if self._quiz else 0)
+        page = html.escape(self.html(), quote=False).replace("'", "&#39;")
         # Untrusted notebooks and GitHub drop the frame. Only then does the still picture show.
-        height = 520 if len(self.steps) <= 12 else 680
         return (
             "<style>iframe.autograd-lite + img { display: none }</style>"
             '<iframe class="autograd-lite" title="Backpropagation, step by step" '
-            f'sandbox="allow-scripts" allow="fullscreen" srcdoc="{html.escape(self.html())}" '
+            f"""sandbox="allow-scripts" allow="fullscreen" srcdoc='{page}' """
             f'style="width:100%;height:{height}px;border:1px solid #8886;border-radius:6px;'
             f'box-sizing:border-box"></iframe>{still._repr_html_()}'
         )

@@ -78,16 +78,12 @@ def figures(word: str, numbers: Iterable[float], style: str) -> Line:
 def local_label(wire: Wire) -> Line | None:
     """The local derivative, on a wire that is one edge between two nodes that are both shown."""
     node, position = wire.edges[0]
-    is_weighted = "weight" in (wire.source.kind, wire.target.kind)
-    is_bias = wire.target.kind == "neuron" and wire.source.members[0].op is ops.parameter
-    if (
-        len(wire.edges) > 1
-        or is_weighted
-        or is_bias
-        or not (wire.source.shown and wire.target.shown)
-    ):
-        return None
-    if node.parents[position].op is ops.constant:
+    parent = node.parents[position]
+    ends_show = node in set(wire.target.shown) and parent in set(wire.source.shown)
+    is_obvious = wire.target.kind == "weight" or (
+        wire.target.kind == "neuron" and parent.op is ops.parameter
+    )
+    if len(wire.edges) > 1 or not ends_show or is_obvious or parent.op is ops.constant:
         return None
     local = node.local_grads[position]
     return Line("0 (off)", "off") if local is OFF else Line(show_number(local), "local")

@@ -1,7 +1,7 @@
 """A graph folded into boxes and wires that fit a picture, as plain data."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from operator import le
 from typing import NamedTuple, TypeVar
@@ -14,24 +14,27 @@ from autograd_lite.teach.paths import Edge
 
 LEVELS = ("auto", "op", "neuron", "layer")
 MOST_PARALLEL = 3  # more edges than this between two boxes are one wire
-KEPT_WHEN_CUT = 4
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
 
 class Room(NamedTuple):
-    """How many boxes a picture may have: in all, one after another, and side by side."""
+    """How many boxes a picture may have: in all, one after another, and side by side.
+
+    `wiring` limits the wires' total length in columns, on which the layout's time depends.
+    """
 
     boxes: int
     depth: int
     breadth: int
+    wiring: int
 
 
-SLIDE = Room(60, 24, 20)
-CANVAS = Room(150, 100, 60)  # where the reader can pan and zoom
-LIMIT = Room(400, 200, 400)  # for a level that was asked for by name
-SMALL_NETWORK = Room(12, 8, 8)  # beyond this, a network reads better as neurons
+SLIDE = Room(100, 36, 20, 400)
+CANVAS = Room(150, 150, 80, 600)  # where the reader can pan and zoom
+LIMIT = Room(400, 200, 400, 1200)  # for a level that was asked for by name
+SMALL_NETWORK = Room(12, 8, 8, 30)  # beyond this, a network reads better as neurons
 
 
 @dataclass(eq=False)
@@ -52,7 +55,7 @@ class Wire:
 
     source: Box
     target: Box
-    edges: list[Edge] = field(default_factory=list)
+    edges: list[Edge]
 
 
 @dataclass
@@ -75,11 +78,15 @@ class Diagram:
             columns[distance[box]].append(box)
         return columns
 
+    def spans(self) -> list[int]:
+        """How many columns each wire advances: 1 between neighbours."""
+        place = {box: k for k, column in enumerate(self.columns()) for box in column}
+        return [place[wire.source] - place[wire.target] for wire in self.wires]
+
     def fits(self, room: Room) -> bool:
-        """Whether it needs no more than `room`, and at most two wires to a box."""
-        columns = self.columns()
-        needs = (len(self.boxes), len(columns), max(map(len, columns)))
-        return all(map(le, needs, room)) and len(self.wires) <= 2 * room.boxes
+        """Whether it needs no more than `room`."""
+        columns, wiring = self.columns(), sum(map(abs, self.spans()))
+        return all(map(le, (len(self.boxes), len(columns), max(map(len, columns)), wiring), room))
 
     def along(self, edges: Iterable[Edge]) -> list[Box | Wire]:
         """The wires that stand for these edges, and the boxes at their ends."""
@@ -114,11 +121,12 @@ def fold(
     firings = grouping.find_firings(order)
     pinned = {order[-1], *pinned}
     if require_level(level) != "auto":
-        attempts, most = {level: LIMIT}, LIMIT.boxes // 4
+        attempts = {level: LIMIT}
     elif firings:
-        attempts, most = {"op": SMALL_NETWORK, "neuron": room, "layer": room}, KEPT_WHEN_CUT
+        across = room._replace(depth=room.depth // 3)  # neurons never run down the page
+        attempts = {"op": SMALL_NETWORK, "neuron": across, "layer": room}
     else:
-        attempts, most = {"op": room, "layer": room}, KEPT_WHEN_CUT
+        attempts = {"op": room, "layer": room}
     for level, allowed in attempts.items():
         calls = [] if level == "op" else firings
         nodes = grouping.drawn_nodes(order, calls)
@@ -131,6 +139,7 @@ def fold(
             diagram = _connect(level, keys, pinned, weights_ride=level == "neuron")
             if diagram.fits(allowed):
                 return diagram
+    most = allowed.depth // 8
     while True:
         diagram = _connect(level, grouping.cut(keys, most, pinned), pinned, weights_ride=False)
         if diagram.fits(LIMIT):
@@ -152,7 +161,6 @@ def _connect(level: str, keys: Keys, pinned: Collection[Value], weights_ride: bo
     joined: dict[tuple[Box, Box], list[Edge]] = {}
     for node, target in home.items():
         riders = _riders(node, target) if weights_ride else {}
-        boxes += dict.fromkeys(riders.values())
         for position, parent in enumerate(node.parents):
             source, rider = home.get(parent), riders.get(position)
             if rider:
@@ -166,14 +174,10 @@ def _connect(level: str, keys: Keys, pinned: Collection[Value], weights_ride: bo
         apart = len(edges) <= MOST_PARALLEL and source.shown and target.shown
         bundles = [[edge] for edge in edges] if apart and source.kind != "weight" else [edges]
         wires += [Wire(source, target, bundle) for bundle in bundles]
-    wired = {box for pair in joined for box in pair}
-    boxes = [box for box in boxes if box in wired] or boxes
-
-    def turn(box: Box) -> float:  # a weight on an edge comes just before its neuron's sum
-        return max(node.born for node in box.members) if box not in rides else rides[box]
-
-    rides = {w.source: w.edges[0][0].born - 0.5 for w in wires if w.source.kind == "weight"}
-    return Diagram(level, sorted(boxes, key=turn), wires)
+    # A weight on an edge takes its turn just before its neuron; its own box may now be unused.
+    turns = {box: max(node.born for node in box.members) + 0.5 for pair in joined for box in pair}
+    turns |= {w.source: w.edges[0][0].born for w in wires if w.source.kind == "weight"}
+    return Diagram(level, sorted(turns, key=turns.__getitem__) or boxes, wires)
 
 
 def _index(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
@@ -201,9 +205,8 @@ def _riders(node: Value, box: Box) -> dict[int, Box]:
     neuron, inputs = box.members[-1].neuron
     weights, half = set(neuron.w), len(node.parents) // 2
     riders = {}
-    for position, (weight, x) in enumerate(
-        zip(node.parents[:half], node.parents[half:], strict=False)
-    ):
+    for position in range(half):
+        weight, x = node.parents[position], node.parents[position + half]
         if weight in weights and not weight.parents and any(x is given for given in inputs):
             riders[position] = riders[position + half] = Box("weight", [weight], [weight])
     return riders

@@ -11,6 +11,7 @@ from autograd_lite.nn.layers import Neuron
 
 FEWEST_REPEATS = 3  # fewer alike nodes than this keep their own boxes
 LONGEST_STACK = 3
+LEAVES_KEPT = 3  # when a graph is cut
 
 Keys = dict[Value, Hashable]
 
@@ -116,7 +117,7 @@ def cut(keys: Keys, most: int, pinned: Collection[Value]) -> Keys:
     latest = list(dict.fromkeys(reversed(keys.values())))
     kept = set(latest[:most])
     leaves = dict.fromkeys(key for node, key in keys.items() if not node.parents)
-    kept.update(list(leaves)[:FEWEST_REPEATS])
+    kept.update(list(leaves)[:LEAVES_KEPT])
     # What comes after a pinned node is hidden apart from what comes before, so no arrow loops.
     stretch = Group("hidden", None)
     remaining: Keys = {}

@@ -87,8 +87,9 @@ class Paths:
         return f"{many} path{'s' * (self.count != 1)} from {start} to {self._names[self.root]}"
 
     def __repr__(self) -> str:
-        listed = [self.describe(path) for path in islice(self, MOST_LISTED)]
-        lines = [self.title(), *(f"  {route}:  {product}" for route, product in listed)]
+        lines = [self.title()]
+        for route, product in map(self.describe, islice(self, MOST_LISTED)):
+            lines += [f"  {route}", f"    {product}"]
         lines += ["  …"] * (self.count > MOST_LISTED)
         lines.append(f"Sum over the paths: {show_number(self.total)}")
         return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
@@ -102,8 +103,10 @@ def paths(root: Value, node: Value | str) -> Paths:
     >>> x = Value(3, "x")
     >>> paths((x + 1).named("q") * x, x)
     2 paths from x to f
-      x → q → f:  1 × 3 = 3
-      x → f:  4
+      x → q → f
+        1 × 3 = 3
+      x → f
+        4
     Sum over the paths: 7
     """
     names = node_names(topological_order(require_value(root)))

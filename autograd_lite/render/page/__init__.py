@@ -57,10 +57,7 @@ def build_page(
         picture=export([canvas.dot(board.opening)], "svg")[0].decode(),
         note=" ".join(line.text for line in folding_note(board.diagram)),
         rows="\n".join(rows),
-        # No label can then end the script element, or open a comment in it.
-        data=json.dumps(data, separators=(",", ":"))
-        .replace("</", r"<\/")
-        .replace("<!", r"<\u0021"),
+        data=_as_script(data),
         script="\n".join(map(_read, SCRIPTS)),
     )
 
@@ -121,6 +118,12 @@ def _table_row(equations: Equations, node: Value, k: int, has_paths: bool) -> st
         f'<tr id="row-{k}"><th scope="row">{heading}</th><td id="value-{k}">{value}</td>'
         f'<td id="grad-{k}">?</td><td id="state-{k}">unreached</td></tr>'
     )
+
+
+def _as_script(data: object) -> str:
+    """JSON in which no label can end the script element, or open a comment in it."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return text.replace("</", r"<\/").replace("<!", r"<\u0021")
 
 
 def _escaped(text: str) -> str:

@@ -203,6 +203,11 @@ picture.onclick = ({ target, clientY }) => {
 };
 
 byId("fullscreen").hidden = !document.fullscreenEnabled;
-// In a notebook's column, a wide picture needs the table's room.
-showTable(!innerWidth || innerWidth >= Math.min(1200, 330 + 0.7 * view.width));
+// A notebook builds the page before giving it a size, so the arrangement waits for one.
+new ResizeObserver((_, observer) => {
+  if (!innerWidth) return;
+  observer.disconnect();
+  showTable(innerWidth >= Math.min(1200, 330 + 0.6 * view.width)); // a wide picture needs the room
+  view.start();
+}).observe(document.body);
 go(data.start);

@@ -3,7 +3,7 @@
 const byId = (id) => document.getElementById(id);
 
 function makeView(frame) {
-  const SMALLEST = 0.6; // below this scale the text is unreadable, so the view follows the steps
+  const SMALLEST = 0.55; // below this scale the text is unreadable, so the view follows the steps
   const LARGEST = 2.4;
   const svg = frame.querySelector("svg");
   const { width, height } = svg.viewBox.baseVal;
@@ -70,15 +70,13 @@ function makeView(frame) {
     show();
   });
 
-  let sized = false; // a notebook may build the page before it has a size
-  new ResizeObserver(() => {
-    if (!sized && frame.clientWidth) {
-      sized = true;
-      if (fitting() < SMALLEST) zoom = 1;
-    }
-    show();
-    follow(focus);
-  }).observe(frame);
+  function start() {
+    if (fitting() < SMALLEST) zoom = 1;
+    new ResizeObserver(() => {
+      show();
+      follow(focus);
+    }).observe(frame);
+  }
 
-  return { magnify, fit, follow, width, wasDragged: () => dragged > 4 };
+  return { start, magnify, fit, follow, width, wasDragged: () => dragged > 4 };
 }
