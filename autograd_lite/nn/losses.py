@@ -1,6 +1,7 @@
 """Losses for one sample. Each takes the model's output first and the target second."""
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from autograd_lite.engine import ops
@@ -8,6 +9,10 @@ from autograd_lite.engine.functions import apply, relu, softplus, total
 from autograd_lite.engine.value import Scalar, Value, lift
 
 Outputs = Iterable[Scalar] | Scalar
+Requirement = tuple[Scalar, Callable[[Any], Any], str]
+
+# The compiler sees a loss run on one row only. It collects the checks here, to make on the others.
+requirements = ContextVar[list[Requirement] | None]("requirements", default=None)
 
 
 def squared_error(prediction: Outputs, target: Outputs) -> Any:
@@ -72,6 +77,8 @@ def require(target: Scalar, allowed: Callable[[Any], Any], rule: str) -> None:
     number = lift(target)._data
     if not allowed(number):
         raise ValueError(f"{rule}, but got {number:.15g}")
+    if (collected := requirements.get()) is not None:
+        collected.append((target, allowed, rule))
 
 
 def _listed(outputs: Outputs) -> list[Any]:

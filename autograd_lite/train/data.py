@@ -1,26 +1,42 @@
 """Reading the rows and targets given to `fit`, and refusing bad ones by row and column."""
 
 import math
+import sys
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from autograd_lite.engine.floats import as_float
 
-Rows = list[list[float]]
+# A list of rows, or a two-dimensional NumPy array. Every cell is a finite number.
+Table = Any
 
 
-def read_data(X: Any, y: Any) -> tuple[Rows, list[Any]]:
-    """The rows of X, and a target for each: a number, or a list if y has several columns."""
-    rows, targets = _read_table("X", X), _read_table("y", y)
-    if len(rows) != len(targets):
-        raise ValueError(f"X has {len(rows)} rows, but y has {len(targets)}")
-    return rows, [target[0] if len(target) == 1 else target for target in targets]
+def read_data(X: Any, y: Any) -> tuple[Table, Table]:
+    """X and y, with a row of numbers in each for every sample."""
+    inputs, targets = _read_table("X", X), _read_table("y", y)
+    if len(inputs) != len(targets):
+        raise ValueError(f"X has {len(inputs)} rows, but y has {len(targets)}")
+    return inputs, targets
 
 
-def _read_table(name: str, table: Any) -> Rows:
+def read_row(table: Table, i: int) -> list[Any]:
+    """One row, as a new list of Python numbers."""
+    return list(table[i]) if isinstance(table, list) else table[i].tolist()
+
+
+def _read_table(name: str, table: Any) -> Table:
     columns = list(getattr(table, "columns", ()))
     if hasattr(table, "to_numpy"):
         table = table.to_numpy()
+    numpy = sys.modules.get("numpy")  # whoever has an array has imported it
+    if numpy and type(table) is numpy.ndarray and table.ndim in (1, 2) and table.size:
+        grid = table.astype(int) if table.dtype == bool else table
+        if grid.dtype.kind in "iuf":
+            grid = grid.reshape(len(grid), -1)
+            for i in numpy.flatnonzero(~numpy.isfinite(grid))[:1] // grid.shape[1]:
+                _checked_row(name, i, grid[i].tolist(), columns)
+            return grid
     if hasattr(table, "tolist"):
         table = table.tolist()
     if not _is_row(table):
@@ -31,13 +47,20 @@ def _read_table(name: str, table: Any) -> Rows:
     for i, row in enumerate(rows):
         if len(row) != len(rows[0]):
             raise ValueError(f"{name} row {i} has {len(row)} columns, but row 0 has {len(rows[0])}")
-        for j, cell in enumerate(row):
-            number = as_float(cell)
-            if number is None or not math.isfinite(number):
-                column = repr(columns[j]) if columns else j
-                raise ValueError(f"{name} row {i}, column {column} {_fault(cell, number)}")
-            row[j] = cell if type(cell) is int else number  # a class index stays an int
+        rows[i] = _checked_row(name, i, row, columns)
     return rows
+
+
+def _checked_row(name: str, i: int, row: list[Any], columns: list[Any]) -> list[Any]:
+    if {float, int}.issuperset(map(type, row)) and math.isfinite(sum(row)):
+        return row
+    for j, cell in enumerate(row):
+        number = as_float(cell)
+        if number is None or not math.isfinite(number):
+            column = repr(columns[j]) if columns else j
+            raise ValueError(f"{name} row {i}, column {column} {_fault(cell, number)}")
+        row[j] = int(cell) if isinstance(cell, Integral) else number  # a class index stays an int
+    return row
 
 
 def _is_row(thing: object) -> bool:

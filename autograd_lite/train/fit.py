@@ -1,17 +1,16 @@
-"""`fit`: the loop of forward pass, backward pass and update, with its guards."""
+"""`fit`: check the arguments, and hand them to the eager or the compiled loop."""
 
-import math
-from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
-from autograd_lite.engine.floats import quietly, starts_trouble
-from autograd_lite.engine.functions import mean
-from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.floats import quietly
+from autograd_lite.engine.value import Value
 from autograd_lite.nn.layers import positive_count, random_source
 from autograd_lite.train.data import read_data
 from autograd_lite.train.history import History
 from autograd_lite.train.progress import progress_bar
+from autograd_lite.train.task import Task
 
 
 def fit(
@@ -41,40 +40,19 @@ def fit(
     >>> round(line([2]).data, 6)
     5.0
     """
-    rows, targets = read_data(X, y)
-    epochs = positive_count("epochs", epochs)
-    size = len(rows) if batch_size is None else positive_count("batch_size", batch_size)
+    inputs, targets = read_data(X, y)
+    epochs, rows = positive_count("epochs", epochs), len(inputs)
+    size = rows if batch_size is None else min(rows, positive_count("batch_size", batch_size))
     parameters = _trained_parameters(model, optimizer)
     source = random_source(seed)
-
-    def row_loss(i: int) -> Value:
-        try:
-            result = loss(model(rows[i]), targets[i])
-        except ValueError as error:
-            raise ValueError(f"row {i}: {error}") from error
-        if not isinstance(result, Value):
-            raise TypeError(f"the loss must be a Value, not {type(result).__name__}")
-        return result
-
-    history = History()
-    undo_everything = _checkpoint(parameters, optimizer)
+    shuffler = source if shuffle and size < rows else None
+    loop = import_module(f"autograd_lite.train.{'compiled' if jit else 'eager'}")
     with progress_bar(epochs, progress) as report, quietly():
-        try:
-            for epoch in range(epochs):
-                order = _row_order(len(rows), source if shuffle and size < len(rows) else None)
-                summed = 0.0
-                for start in range(0, len(rows), size):
-                    batch = order[start : start + size]
-                    batch_loss = mean(map(row_loss, batch))
-                    _step(batch_loss, parameters, optimizer, epoch)
-                    summed += batch_loss.data * len(batch)
-                    report(epoch + (start + len(batch)) / len(rows), batch_loss.data)
-                history.losses.append(summed / len(rows))
-        except (ValueError, TypeError):
-            if not history.losses:  # a bad row, met part of the way through the first epoch
-                undo_everything()
-            raise
-    return history
+        task = Task(
+            model, loss, optimizer, parameters, inputs, targets, epochs, size, shuffler, report
+        )
+        loop.train(task)
+    return task.history
 
 
 def _trained_parameters(model: Any, optimizer: Any) -> list[Value]:
@@ -87,57 +65,3 @@ def _trained_parameters(model: Any, optimizer: Any) -> list[Value]:
             "the optimizer holds none of this model's parameters: make it from model.parameters()"
         )
     return trained
-
-
-def _row_order(count: int, source: Any) -> Sequence[int]:
-    """Rows sorted by a random key each: an order that NumPy can reproduce, and quickly."""
-    if source is None:
-        return range(count)
-    return sorted(range(count), key=array("Q", source.randbytes(8 * count)).__getitem__)
-
-
-def _checkpoint(parameters: list[Value], optimizer: Any) -> Callable[[], None]:
-    """A function that puts the weights and the optimiser back as they are now."""
-    weights = [parameter.data for parameter in parameters]
-    settings = dict(vars(optimizer))
-
-    def restore() -> None:
-        for parameter, weight in zip(parameters, weights, strict=True):
-            parameter.data = weight
-        vars(optimizer).update(settings)
-
-    return restore
-
-
-def _step(batch_loss: Value, parameters: list[Value], optimizer: Any, epoch: int) -> None:
-    """One whole update, or none."""
-    if not math.isfinite(batch_loss.data):
-        raise _diverged(epoch, f"the loss is {batch_loss.data}{_origin(batch_loss)}")
-    optimizer.zero_grad()
-    batch_loss.backward()
-    undo = _checkpoint(parameters, optimizer)
-    try:
-        optimizer.step()
-        for p in parameters:
-            if not math.isfinite(p.data):
-                name = p.label or "a weight"
-                raise _diverged(epoch, f"the gradient {p.grad:.4g} would make {name} {p.data}")
-    except BaseException:
-        undo()
-        raise
-
-
-def _origin(root: Value) -> str:
-    for node in topological_order(root):
-        inputs = [parent.data for parent in node.parents]
-        if inputs and starts_trouble(inputs, node.data):
-            shown = ", ".join(f"{number:.4g}" for number in inputs[:4])
-            return f", which began at {node.op.name}({shown}{', ...' * (len(inputs) > 4)})"
-    return ""
-
-
-def _diverged(epoch: int, cause: str) -> FloatingPointError:
-    return FloatingPointError(
-        f"training stopped in epoch {epoch + 1}: {cause}. The usual cause is a learning rate that "
-        "is too large, or inputs that need scaling. The model keeps its last finite weights"
-    )

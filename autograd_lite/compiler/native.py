@@ -1,0 +1,111 @@
+"""The last pass: put the kernels in the loop over batches and tiles, and have LLVM compile it."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import llvmlite.binding as llvm
+import numpy as np
+from numpy.typing import NDArray
+
+from autograd_lite.compiler.graph import Stage
+from autograd_lite.compiler.ir import Code, Reg
+from autograd_lite.compiler.kernels import Frame, Kernel, Machine
+from autograd_lite.compiler.layout import Layout
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+POINTER, WHOLE, TRUTH = ("ptr", 1), ("i64", 1), ("i1", 1)
+CACHE_LINE = 64
+
+
+@cache
+def host() -> Machine:
+    """The processor that this program is running on."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    has = llvm.get_host_cpu_features()
+    lanes = 8 if has.get("avx512f") else 4 if has.get("avx") else 2
+    registers = 16 if "sse2" in has and lanes < 8 else 32
+    return Machine(llvm.get_host_cpu_name(), has.flatten(), lanes, registers)
+
+
+class Program:
+    """Native code for a layout. It keeps no numbers: they are all in the cells that it is given."""
+
+    def __init__(self, layout: Layout, machine: Machine, reported: int) -> None:
+        """After each batch, the code copies out `reported` cells, from the first output's on."""
+        self.layout, self.reported = layout, reported
+        self.llvm_ir = _write_module(layout, machine, reported)
+        target = llvm.Target.from_triple(llvm.get_process_triple())
+        processor = target.create_target_machine(machine.cpu, machine.features, opt=2, jit=True)
+        module = llvm.parse_assembly(self.llvm_ir)
+        module.verify()
+        self._engine = llvm.create_mcjit_compiler(module, processor)  # it owns the code's memory
+        self._engine.finalize_object()
+        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (6 if layout.graph.columns else 1))
+        self.entry: Any = signature(self._engine.get_function_address("entry"))
+
+    def new_cells(self, shared: Sequence[float] = ()) -> Floats:
+        """The memory for one run, with the constants and the first shared leaves in place."""
+        layout = self.layout
+        block = np.zeros(layout.size + 2 * CACHE_LINE)  # with room to align, and to read past
+        cells = block[-block.ctypes.data % CACHE_LINE // 8 :]
+        cells[list(layout.constants)] = list(layout.constants.values())
+        cells[layout.cell[: len(shared)]] = shared
+        return cells
+
+    def run(self, cells: Floats, table: Floats, order: Ints, bounds: Ints) -> Floats:
+        """What each batch reports. Batch b is the rows `order[bounds[b]:bounds[b + 1]]`."""
+        reports = np.empty((len(bounds) - 1, self.reported))
+        arrays = cells, table, order, bounds, reports
+        self.entry(*(array.ctypes.data for array in arrays), len(reports))
+        return reports
+
+
+def _write_module(layout: Layout, machine: Machine, reported: int) -> str:
+    module: dict[str, str] = {}
+    names = {
+        stage: [_write_kernel(module, machine, layout.tile, kernel) for kernel in kernels]
+        for stage, kernels in layout.kernels.items()
+    }
+    columns = layout.graph.columns
+    code = Code(module, "entry", *([POINTER] * 5 + [WHOLE] if columns else [POINTER]))
+    cells, one = code.params[0], code.constant(1, "i64")
+
+    def run(stage: Stage, rows: Reg = one, done: Reg = one) -> None:
+        is_first_tile = done.equals(0)
+        for name in names[stage]:
+            code.do(f"call void @{name}({cells}, {rows}, {is_first_tile})")
+
+    if not columns:
+        run(Stage.SHARED)
+        run(Stage.TOTAL)
+    else:
+        _, table, order, bounds, reports, batches = code.params
+        with code.loop(batches) as batch:
+            first = bounds.offset(batch).load("i64")
+            size = bounds.offset(batch + 1).load("i64") - first
+            cells.offset(layout.batch_size).store(size.cast("sitofp", "double"))
+            run(Stage.SHARED)
+            with code.loop(size, layout.tile) as done:
+                rows = (size - done < layout.tile).pick(size - done, layout.tile)
+                with code.loop(rows) as row:
+                    source = table.offset(order.offset(first + done + row).load("i64") * columns)
+                    cells.offset(layout.inbox).offset(row * columns).copy_from(source, columns)
+                run(Stage.ROW, rows, one.like(done))
+            run(Stage.TOTAL)
+            outputs = cells.offset(layout.output_cells[0])
+            reports.offset(batch * reported).copy_from(outputs, reported)
+    code.finish()
+    return "\n".join(module.values())
+
+
+def _write_kernel(module: dict[str, str], machine: Machine, tile: int, kernel: Kernel) -> str:
+    code = Code(module, f"{type(kernel).__name__}.{len(module)}", POINTER, WHOLE, TRUTH)
+    cells, rows, is_first_tile = code.params
+    kernel.write(Frame(code, machine, cells, rows if tile > 1 else 1, is_first_tile))
+    code.finish()
+    return code.name

@@ -1,0 +1,140 @@
+"""Pass 4: leave only `dot`, `row_dot` and operations on single numbers, and few of those.
+
+Every rewrite holds for infinities and nan too, so x × 0 and x − x stay as they are.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial, reduce
+
+from autograd_lite.compiler.graph import Builder, Graph, Node, rewrite, row_dot, terms
+from autograd_lite.engine import ops
+from autograd_lite.engine.ops import Op
+
+# A sum of this many terms becomes a loop. A shorter one keeps its own order and rounding.
+LONG = 4
+
+
+def simplify(graph: Graph) -> Graph:
+    """Fold constants, spell out the compound operations, and gather long sums into dots."""
+    return _gather_sums(rewrite(graph, _simplify_node))
+
+
+def _simplify_node(new: Builder, node: Node) -> int:
+    op, args, _ = node
+    if op is row_dot or not args:
+        return new.add(node)
+    numbers = [new.nodes[arg].number for arg in args]
+    if None not in numbers:
+        return new.constant(op.forward(*numbers))
+    if op is ops.identity or (op is ops.total and len(args) == 1):
+        return args[0]
+    if op is ops.mul and 1.0 in numbers:
+        return args[1 - numbers.index(1.0)]
+    return EXPANSIONS[op](new, *args) if op in EXPANSIONS else new.add(node)
+
+
+def _power(new: Builder, x: int, exponent: int) -> int:
+    count = new.nodes[exponent].number
+    if count == -1:
+        return new(ops.div, 1.0, x)
+    if count in (1, 2, 3, 4):
+        return reduce(partial(new, ops.mul), [x] * int(count))
+    return new(ops.pow, x, exponent)
+
+
+def _peak(new: Builder, *xs: int) -> int:
+    """A knock-out tournament, whose rounds can each be one loop."""
+    while half := len(xs) // 2:
+        winners = [new(ops.maximum, a, b) for a, b in zip(xs[:half], xs[half:], strict=False)]
+        xs = (*winners, *xs[2 * half :])
+    return xs[0]
+
+
+def _above_peak(new: Builder, xs: tuple[int, ...]) -> int:
+    """logsumexp(xs) − max(xs). The peak's own 1 stays out of the sum, to keep a tiny rest."""
+    top = _peak(new, *xs)
+    weights = [new(ops.exp, new(ops.sub, x, top)) for x in xs]
+    ties = [new(ops.equal, x, top) for x in xs]
+    rest = [new(ops.where, tie, 0.0, weight) for tie, weight in zip(ties, weights, strict=True)]
+    other_ties = new(ops.sub, new(ops.total, *ties), 1.0)
+    return new(ops.log1p, new(ops.total, other_ties, *rest))
+
+
+def _logsumexp(new: Builder, *xs: int) -> int:
+    return new(ops.add, _peak(new, *xs), _above_peak(new, xs))
+
+
+def _cross_entropy(new: Builder, index: int, *logits: int) -> int:
+    """The class is picked by comparing, so no index is ever used as an address."""
+    picks = [new(ops.where, new(ops.equal, index, float(k)), z, 0.0) for k, z in enumerate(logits)]
+    picked = new(ops.total, *picks)
+    nan_if_infinite = new(ops.sub, picked, picked)
+    margin = new(ops.add, new(ops.sub, _peak(new, *logits), picked), nan_if_infinite)
+    return new(ops.add, margin, _above_peak(new, logits))
+
+
+EXPANSIONS: dict[Op, Callable[..., int]] = {
+    ops.power: _power,
+    ops.peak: _peak,
+    ops.logsumexp: _logsumexp,
+    ops.cross_entropy: _cross_entropy,
+    ops.softmax: lambda new, a, b: new(ops.div, a, b),
+}
+
+
+def _gather_sums(graph: Graph) -> Graph:
+    """Find the dots in chains of + and ×, such as the sums that the chain rule makes."""
+    sums: dict[int, list[int]] = {}
+    absorbed: set[int] = set()
+    for i in reversed(range(len(graph.nodes))):
+        op, args, _ = graph.nodes[i]
+        if op in (ops.add, ops.total):
+            if i not in absorbed:
+                sums[i] = terms(graph, i)
+            absorbed.update(
+                arg for arg in args if graph.uses[arg] == 1 and graph.stages[arg] is graph.stages[i]
+            )
+
+    new = Builder(graph.shared, graph.columns)
+    moved = list(range(graph.leaves))
+
+    def dot(pairs: list[tuple[int, ...]], start: list[int]) -> int:
+        # A loop reads each side in one way, so pairs of different stages go in different dots.
+        alike = defaultdict(list)
+        for pair in pairs:
+            a, b = sorted(pair, key=graph.stages.__getitem__)
+            alike[graph.stages[a], graph.stages[b]].append((moved[a], moved[b]))
+        for part in alike.values():
+            left, right = zip(*part, strict=True)
+            start = [new.add(Node(ops.dot, (*left, *right, *start)))]
+        return start[0]
+
+    def add_up(parts: list[int]) -> int:
+        products = {t for t in parts if graph.nodes[t].op is ops.mul and graph.uses[t] == 1}
+        if len(products) >= LONG:
+            rest = [term for term in parts if term not in products]
+            pairs = [graph.nodes[term].args for term in parts if term in products]
+            return dot(pairs, [add_up(rest)] if rest else [])
+        if len(parts) > LONG:
+            by_stage = defaultdict(list)
+            for term in parts:
+                by_stage[graph.stages[term]].append(moved[term])
+            totals = [
+                new(ops.dot, *[1.0] * len(xs), *xs) if len(xs) > 1 else xs[0]
+                for xs in by_stage.values()
+            ]
+            return reduce(partial(new, ops.add), totals)
+        return reduce(partial(new, ops.add), map(moved.__getitem__, parts))
+
+    for i, (op, args, detail) in enumerate(graph.nodes[graph.leaves :], graph.leaves):
+        if i in sums and (op is ops.total or len(sums[i]) >= LONG):
+            moved.append(add_up(sums[i]))
+        elif op is ops.total:
+            moved.append(add_up(list(args)))
+        elif op is ops.dot and (n := len(args) // 2):
+            pairs = list(zip(args[:n], args[n:], strict=False))
+            moved.append(dot(pairs, [moved[bias] for bias in args[2 * n :]]))
+        else:
+            moved.append(new.add(Node(op, tuple(map(moved.__getitem__, args)), detail)))
+    return new.finish(moved[i] for i in graph.outputs)
