@@ -31,7 +31,7 @@ class Room(NamedTuple):
     wiring: int
 
 
-SLIDE = Room(100, 36, 20, 400)
+SLIDE = Room(100, 32, 20, 400)
 CANVAS = Room(150, 150, 80, 600)  # where the reader can pan and zoom
 LIMIT = Room(400, 200, 400, 1200)  # for a level that was asked for by name
 SMALL_NETWORK = Room(12, 8, 8, 30)  # beyond this, a network reads better as neurons
