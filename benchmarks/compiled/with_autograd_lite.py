@@ -1,0 +1,46 @@
+"""This library's side, through its public names."""
+
+import autograd_lite as ag
+import autograd_lite.train.compiled  # loaded before the clock starts, as the peers are
+from autograd_lite import nn, textbook
+from benchmarks.compiled import workloads
+
+
+def train(name):
+    net = workloads.NETWORKS[name]
+    X, y = (array.reshape(net.batches * net.batch, -1) for array in net.data())
+    nin, *nouts = net.widths
+    if net.bias:
+        model = nn.MLP(nin, nouts, net.activation)
+    else:
+        model = textbook.ThreeLayerDNN(nin, nouts[0], net.activation)
+    arrays = [array.T for layer in net.layers() for array in layer]
+    model.load_state_dict(dict(zip(model.state_dict(), arrays, strict=True)))
+    options = {
+        "loss": nn.cross_entropy if net.classifies else nn.squared_error,
+        "optimizer": (nn.Adam if net.adam else nn.SGD)(model.parameters(), net.lr),
+        "batch_size": net.batch,
+        "shuffle": False,
+        "progress": False,
+        "jit": True,
+    }
+
+    def run(epochs):
+        ag.fit(model, X, y, epochs=epochs, **options)
+
+    def first_layer():
+        return list(zip(*model.state_dict()["0.weight"], strict=True))
+
+    return workloads.time_training(net, run, first_layer, whole_runs=True)
+
+
+def pendulum():
+    inputs = [ag.Value(x) for x in workloads.PENDULUM_START]
+    fast = ag.jit(lambda *xs: workloads.pendulum(*xs, ag.sin))
+
+    def call():
+        result = fast(*inputs)
+        result.backward()
+        return result
+
+    return workloads.time_calls(call, lambda y: [y.data, *(x.grad for x in inputs)])

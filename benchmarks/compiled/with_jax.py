@@ -1,0 +1,75 @@
+"""JAX, with one step inside `jit`, and with the whole loop inside `jit` and `scan`."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from benchmarks.compiled import workloads
+
+jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # a thread costs more than these steps
+
+
+def train(name, scan):
+    net = workloads.NETWORKS[name]
+    X, y = jax.device_put(net.data())
+    batches = jax.device_put(list(zip(*net.data(), strict=True)))
+    zeros = jax.tree.map(lambda array: 0 * array, net.layers()) if net.adam else None
+    state = jax.device_put((net.layers(), zeros, zeros, 0.0))
+    activation = getattr(jax.nn, net.activation)
+
+    def loss(layers, x, y):
+        for k, (W, *b) in enumerate(layers):
+            x = sum(b, (activation(x) if k else x) @ W)
+        if net.classifies:
+            return -jnp.mean(jnp.take_along_axis(jax.nn.log_softmax(x), y[:, None], 1))
+        return 0.5 * jnp.mean((x - y) ** 2)
+
+    def step(state, batch):
+        layers, means, squares, count = state
+        slopes = jax.grad(loss)(layers, *batch)
+        if not net.adam:
+            return jax.tree.map(lambda w, g: w - net.lr * g, layers, slopes), *state[1:]
+
+        def move(*arrays):
+            return workloads.optimise(net, *arrays, count + 1, jnp.sqrt)
+
+        moved = jax.tree.map(move, layers, slopes, means, squares)
+        return *jax.tree.transpose(jax.tree.structure(layers), None, moved), count + 1
+
+    @jax.jit
+    def all_steps(state, X, y, epochs):
+        def epoch(_, state):
+            return lax.scan(lambda state, batch: (step(state, batch), None), state, (X, y))[0]
+
+        return lax.fori_loop(0, epochs, epoch, state)
+
+    one_step = jax.jit(step)
+
+    def run(epochs):
+        nonlocal state
+        if scan:
+            state = all_steps(state, X, y, epochs)
+        else:
+            for batch in batches * epochs:
+                state = one_step(state, batch)
+        jax.block_until_ready(state)
+
+    return workloads.time_training(net, run, lambda: state[0][0][0], whole_runs=scan)
+
+
+def pendulum(scan):
+    start = jnp.array(workloads.PENDULUM_START)
+
+    def scanned(xs):
+        def step(state, _):
+            return workloads.swing(*state, xs[2], xs[3], jnp.sin), None
+
+        (angle, speed), _ = lax.scan(step, (xs[0], xs[1]), length=workloads.PENDULUM_STEPS)
+        return angle * angle + speed * speed
+
+    def looped(xs):
+        return workloads.pendulum(*xs, jnp.sin)
+
+    fast = jax.jit(jax.value_and_grad(scanned if scan else looped))
+    return workloads.time_calls(lambda: fast(start), lambda y: [float(y[0]), *y[1].tolist()])
