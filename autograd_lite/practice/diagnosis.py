@@ -110,7 +110,7 @@ class BackwardPass:
 
 def sentences(causes: Iterable[str]) -> str:
     """What to tell a student whose number has these possible causes."""
-    return "This comes from " + " It also comes from ".join(causes)
+    return "This comes from " + " It can also come from ".join(causes)
 
 
 def _where(slips: Collection[Slip]) -> str:

@@ -57,8 +57,13 @@ def _several(steps: Iterable[Step], key: Callable[[Step], object]) -> list[list[
 
 def _all_but_the_last(steps: Sequence[Step], names: Names) -> Iterator[Place]:
     fan_outs = _several(steps, lambda step: step.parent)
+    feeds: dict[Value, set[Value]] = {}  # all that is computed from each node
+    for step in steps:
+        feeds.setdefault(step.parent, set()).update([step.node], feeds.get(step.node, ()))
     for edges in fan_outs:
-        yield f"at {names[edges[0].parent]}", edges[:-1]
+        for last in edges:  # students choose their own order, so long as it is a topological one
+            if not any(last.node in feeds.get(other.node, ()) for other in edges):
+                yield f"at {names[last.parent]}", [other for other in edges if other is not last]
     if len(fan_outs) > 1:
         yield "throughout", [step for edges in fan_outs for step in edges[:-1]]
 

@@ -96,9 +96,7 @@ def _dnn(dice: random.Random) -> tuple[Build, Choices]:
 
     def build(numbers: Sequence[float]) -> Value:
         dnn = ThreeLayerDNN(n, 2, activation, seed=0)
-        loss = dnn.loss(*_load(dnn, numbers))
-        loss.parents[-1].label = "s"  # the square, by a name that a student can type
-        return loss
+        return dnn.loss(*_load(dnn, numbers))
 
     return build, [*[WEIGHTS] * (2 * n + 6), *[INPUTS] * n, (-2, -1, 1, 2)]
 

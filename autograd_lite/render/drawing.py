@@ -20,8 +20,9 @@ from autograd_lite.render.text import visible
 from autograd_lite.render.wording import Entry, Line, Part, figures
 from autograd_lite.teach.expressions import Equations
 from autograd_lite.teach.folding import Diagram, fold
+from autograd_lite.teach.lookup import Directory
 from autograd_lite.teach.names import node_names, show_number
-from autograd_lite.teach.paths import Paths, find_node
+from autograd_lite.teach.paths import Paths
 from autograd_lite.teach.steps import require_value
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -89,9 +90,7 @@ def draw(
         raise ValueError(f'show is "auto", "values", "gradients" or "blanks", not {show!r}')
     order = topological_order(require_value(root))
     names = node_names(order)
-    routes = None if highlight is None else Paths(names, find_node(names, highlight))
-    if routes and not routes.count:
-        raise ValueError("the node to highlight is not in this graph: the root does not use it")
+    routes = None if highlight is None else Paths(names, Directory(names).find(highlight))
     numbers = _Numbers(names, show)
     pinned = [*islice(numbers.trouble, wording.MOST_PINNED), *([routes.node] if routes else [])]
     diagram = fold(order, level, pinned)

@@ -81,7 +81,10 @@ _GREEK = {
     letter: "\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
 } | {letter: "\\" + unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
-_SYMBOL = re.compile(rf"([A-Za-z][A-Za-z0-9]*|[{''.join(_GREEK)}])(?:_(\d+(?:,\d+)*|[a-z]))?", re.A)
+_LETTERS = _GREEK | {"ŷ": r"\hat{y}"}
+_STEM = f"[A-Za-z]'|[A-Za-z][A-Za-z0-9]*|[{''.join(_LETTERS)}]"
+_SYMBOL = re.compile(rf"({_STEM})(?:_(\d+(?:,\d+)*|[a-z]))?", re.A)
+_WORDS = r"[^\W_]+(_[^\W_]+(,\d+)*)*(#\d+)?"
 
 
 def as_text(expression: Expr) -> str:
@@ -102,7 +105,8 @@ def as_mathml(expression: Expr) -> str:
 def is_portable(expression: Expr) -> bool:
     """Whether its LaTeX is safe in Markdown, where an unusual name would be mangled."""
     if expression.kind in ("name", "function"):
-        return bool(re.fullmatch(r"[^\W_]+(_[^\W_]+(,\d+)*)*(#\d+)?", expression.parts[0]))
+        text = expression.parts[0]
+        return bool(_SYMBOL.fullmatch(text) or re.fullmatch(_WORDS, text))
     return all(is_portable(part) for part in expression.parts if isinstance(part, Expr))
 
 
@@ -157,11 +161,9 @@ def _latex_atom(atom: Expr) -> str:
         shown = show_number(*atom.parts).replace("inf", r"\infty")
         return re.sub("e(.+)", r" \\times 10^{\1}", shown).replace("nan", r"\mathrm{nan}")
     text = atom.parts[0]
-    if atom.kind == "name" and text[-1] == "²" and _SYMBOL.fullmatch(text[:-1]):
-        return _latex_atom(Expr("name", (text[:-1],))) + "^2"
     if atom.kind != "words" and (symbol := _SYMBOL.fullmatch(text)):
         stem, index = symbol.groups()
-        stem = _GREEK.get(stem, stem) if len(stem) == 1 else rf"\mathrm{{{stem}}}"
+        stem = _LETTERS.get(stem, stem) if len(stem.rstrip("'")) == 1 else rf"\mathrm{{{stem}}}"
         return f"{stem}_{{{index}}}" if index else stem
     if atom.kind != "words" and is_portable(atom):  # MathJax has no escapes inside \text
         return re.sub(r"[^_#]+|(.)", lambda m: rf"\{m[0]}" if m[1] else rf"\text{{{m[0]}}}", text)

@@ -10,7 +10,7 @@ from autograd_lite.engine.value import lift
 try:
     import matplotlib.pyplot as plt
     import numpy as np
-    from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, ListedColormap
+    from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
     from matplotlib.ticker import MaxNLocator
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
@@ -83,7 +83,7 @@ def decision_boundary(
     if classes > 1:
         for k, colour in zip(range(classes), cycle(COLOURS)):
             lead = outputs[..., k] - np.delete(outputs, k, axis=2).max(axis=2)
-            ax.contourf(across, up, lead, [0, np.inf], cmap=ListedColormap([colour]), alpha=0.3)
+            ax.contourf(across, up, lead, [0, np.inf], colors=[colour], alpha=0.3)
         return ax
     if threshold is None:
         threshold = 0.5 if getattr(first, "op", None) is ops.sigmoid else 0.0

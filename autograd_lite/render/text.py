@@ -1,6 +1,6 @@
 """Users' text made safe for each kind of output, so that a label stays that very text.
 
-For HTML, use `html.escape(visible(text))`, and for `rich`, `Text(visible(text))`.
+For HTML, use `html.escape(visible(text))`, and for a terminal, `visible(text)`.
 """
 
 import re

@@ -19,7 +19,7 @@ class Directory:
         """The node itself, or the one with this name. An error lists the near names."""
         if isinstance(key, Value):
             if self.nodes.get(self.names.get(key, "")) is not key:
-                raise ValueError(f"{key!r} has no gradient in this graph")
+                raise ValueError(f"{key!r} is not in this graph, or is a constant with no gradient")
             return key
         if not isinstance(key, str):
             raise TypeError(f"a node is given by its label or as a Value, not as {key!r}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from autograd_lite.calculus.sweeps import sweep_back
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.teach.lookup import Directory
 from autograd_lite.teach.names import node_names, show_number
 from autograd_lite.teach.steps import require_value
 
@@ -110,20 +111,7 @@ def paths(root: Value, node: Value | str) -> Paths:
     Sum over the paths: 7
     """
     names = node_names(topological_order(require_value(root)))
-    return Paths(names, find_node(names, node))
-
-
-def find_node(names: Mapping[Value, str], wanted: Value | str) -> Value:
-    """A node as it is, or the one that has this name."""
-    if isinstance(wanted, Value):
-        return wanted
-    if not isinstance(wanted, str):
-        raise TypeError(f"expected a Value or the name of one, not {type(wanted).__name__}")
-    for node, name in names.items():
-        if name == wanted:
-            return node
-    known = _joined(", ", [repr(name) for node, name in names.items() if node.label])
-    raise ValueError(f"no node is named {wanted!r}" + (f": the labels are {known}" * bool(known)))
+    return Paths(names, node if isinstance(node, Value) else Directory(names).find(node))
 
 
 def _factor(local: float) -> str:

@@ -87,7 +87,7 @@ class ThreeLayerDNN(MLP):
         """½ (Output − y)², as a labelled graph ready for `backward`, `draw` and `Stepper`."""
         output: Value = self(by_hand.labelled("x", x))
         e = (output - (y if isinstance(y, Value) else Value(_target(y), "y"))).named("e")
-        return (0.5 * (e**2).named("e²")).named("Loss")
+        return (0.5 * (e**2).named("s")).named("Loss")
 
     def forward_pass(self, x: Inputs, y: Scalar) -> ForwardPass:
         """The forward pass on plain floats."""

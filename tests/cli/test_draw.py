@@ -15,7 +15,7 @@ def test_the_picture_has_its_gradients(tmp_path, capsys):
     [
         ("graph.jpg", [], ".svg, .png, .pdf or .dot"),
         ("missing/graph.svg", [], "No such file or directory"),
-        ("graph.svg", ["--highlight", "y"], "no node is named 'y'"),
+        ("graph.svg", ["--highlight", "y"], "no node is labelled 'y'"),
     ],
 )
 def test_a_mistake_is_one_line(tmp_path, capsys, name, options, message):

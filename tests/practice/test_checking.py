@@ -81,7 +81,7 @@ def test_a_missing_path_is_one_kept_or_one_dropped():
     x = ag.Value(7777, "x")
     root = ag.total([x * 10, x * 100, x * 1000, x * 400])
     named = {n: ag.check(root, {"x": n})["x"].mistakes for n in (100, 1110, 500)}
-    assert named == {100: ["missing-path"], 1110: ["missing-path"], 500: []}
+    assert named == {100: ["overwrite", "missing-path"], 1110: ["missing-path"], 500: []}
 
 
 def test_the_single_path_formula_misses_paths():
@@ -211,3 +211,12 @@ def test_the_quiz_and_check_agree(data):
     assert verdict.correct == holds(question)
     if not verdict.correct:
         assert set(verdict.mistakes) == {m["name"] for m in question["mistakes"] if holds(m)}
+
+
+def test_overwriting_is_recognised_in_any_order_that_is_topological():
+    either = ag.from_formula("c = a + b; d = b + 1; e = c*d", a=2, b=1)
+    assert all("overwrite" in ag.check(either, {"b": kept})["b"].mistakes for kept in (2, 3))
+    # The 18 from k must arrive after the 9 from f, so only it can be what is left.
+    forced = ag.from_formula("k = h^2; f = h*k", h=3)
+    found = ["overwrite" in ag.check(forced, {"h": kept})["h"].mistakes for kept in (18, 9)]
+    assert found == [True, False]

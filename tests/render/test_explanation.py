@@ -65,7 +65,7 @@ def test_wrt_keeps_only_the_steps_it_needs(circuit):
         ({"mode": "back"}, "reverse"),
         ({"mode": "forward"}, "wrt"),
         ({"wrt": "X"}, "did you mean 'x'"),
-        ({"wrt": ag.Value(1)}, "no gradient in this graph"),
+        ({"wrt": ag.Value(1)}, "is not in this graph"),
         ({"limit": 0}, "1 or more"),
     ],
 )

@@ -70,7 +70,7 @@ def test_the_root_has_one_empty_path_and_a_stranger_has_none():
 
 def test_bad_nodes_are_explained():
     root = Value(1, "x") * 2
-    with pytest.raises(ValueError, match="no node is named 'y': the labels are 'x'"):
+    with pytest.raises(ValueError, match="no node is labelled 'y': use 'x' or 'f'"):
         ag.paths(root, "y")
     with pytest.raises(TypeError, match="a Value or the name of one"):
         ag.paths(root, 2.0)
