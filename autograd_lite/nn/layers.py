@@ -46,7 +46,7 @@ class Neuron(Module):
         self.fused = fused
         limit = _weight_limit(init, self.activation, positive_count("nin", nin), fan_out)
         source = random_source(seed)
-        self.w = [Value(source.uniform(-limit, limit)) for _ in range(nin)]
+        self.w = [Value(source.uniform(-limit, limit), "w") for _ in range(nin)]
         self.b = Value(0.0) if bias else None
         self.layer_name = "layer"
         self.relabel("w_", "b", "z", "h")

@@ -1,6 +1,6 @@
 """`Module`: anything that owns parameters, and can list, export and import them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from autograd_lite.engine import ops
@@ -22,19 +22,15 @@ class Module:
 
     def __setattr__(self, name: str, held: object) -> None:
         super().__setattr__(name, held)
-        for path, part in _parts(name, held):
-            if isinstance(part, Value):
-                _adopt(path, part)
+        _find([(name, held)], None, {}, deep=False)  # so that its Values are parameters at once
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each parameter once, under its path of attributes, such as `layers[0].neurons[1].b`."""
-        paths: dict[Value, str] = {}
-        self._find_parameters("", paths, set())
-        return [(path, parameter) for parameter, path in paths.items()]
+        return [(_spell(path), part) for part, path in self._parts() if isinstance(part, Value)]
 
     def parameters(self) -> list[Value]:
         """Each parameter once: layer by layer, neuron by neuron, weights and then bias."""
-        return [parameter for _, parameter in self.named_parameters()]
+        return [part for part, _ in self._parts() if isinstance(part, Value)]
 
     def zero_grad(self) -> None:
         """Set every parameter's gradient to 0, ready for the next `backward`."""
@@ -54,24 +50,14 @@ class Module:
         for parameter, number in pairs:
             parameter.data = number
 
-    def _members(self) -> Iterator[tuple[str, "Value | Module"]]:
-        for name, held in vars(self).items():
-            yield from _parts(name, held)
-
-    def _find_parameters(self, prefix: str, paths: dict[Value, str], visited: set[int]) -> None:
-        visited.add(id(self))
-        for path, part in self._members():
-            if isinstance(part, Value):
-                _adopt(path, part)  # it may have joined a list after the list was assigned
-                paths.setdefault(part, prefix + path)
-            elif id(part) not in visited:
-                part._find_parameters(f"{prefix}{path}.", paths, visited)
+    def _parts(self) -> Iterable[tuple[Any, Any]]:
+        return _find(vars(self).items(), None, {id(self): (self, None)}, deep=True).values()
 
     def _state(self) -> dict[str, Any]:
         """The shape of `state_dict`, holding the parameters themselves."""
         state: dict[str, Any] = {}
-        for path, part in self._members():
-            key = path.replace("[", ".").replace("]", "")
+        for part, path in _find(vars(self).items(), None, {}, deep=False).values():
+            key = _spell(path).replace("[", ".").replace("]", "")
             if isinstance(part, Value):
                 state[key] = part
             else:
@@ -79,23 +65,38 @@ class Module:
         return state
 
 
-def _parts(path: str, held: Any) -> Iterator[tuple[str, Value | Module]]:
-    if isinstance(held, Value):
-        if held.op is ops.parameter or held.op is ops.input:
-            yield path, held
-    elif isinstance(held, Module):
-        yield path, held
-    elif isinstance(held, dict):
-        for key, item in held.items():
-            yield from _parts(f"{path}[{key}]", item)
-    elif isinstance(held, (list, tuple)) or getattr(held, "dtype", None) == "object":
-        for index, item in enumerate(held):
-            yield from _parts(f"{path}[{index}]", item)
+# The way to a part: the way to its holder, then a key. Spelling it out is left until it is needed.
+Path = tuple[Any, Any] | None
+Found = dict[int, tuple[Any, Path]]
 
 
-def _adopt(path: str, leaf: Value) -> None:
-    leaf.op = ops.parameter
-    leaf.label = leaf.label or path
+def _find(items: Iterable[tuple[Any, Any]], path: Path, found: Found, deep: bool) -> Found:
+    """Add to `found` the parameters and modules among `items`; if `deep`, those inside modules."""
+    for key, held in items:
+        if isinstance(held, Value):
+            if held.op is ops.input:  # held by a module, it is now a parameter
+                held.op, held.label = ops.parameter, held.label or _spell((path, key))
+            if held.op is ops.parameter:
+                found.setdefault(id(held), (held, (path, key)))
+        elif held is None or isinstance(held, (str, int, float)):
+            continue
+        elif isinstance(held, Module):
+            if id(held) not in found:
+                found[id(held)] = held, (path, key)
+                _find(vars(held).items() if deep else (), (path, key), found, deep)
+        elif isinstance(held, dict):
+            _find(held.items(), (path, key), found, deep)
+        elif isinstance(held, (list, tuple)) or getattr(held, "dtype", None) == "object":
+            _find(enumerate(held), (path, key), found, deep)
+    return found
+
+
+def _spell(path: Path) -> str:
+    keys = []
+    while path:
+        path, key = path
+        keys.append(f".{key}" if isinstance(key, str) else f"[{key}]")
+    return "".join(reversed(keys)).removeprefix(".")
 
 
 def _numbers(held: Any) -> Any:
