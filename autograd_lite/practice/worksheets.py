@@ -2,18 +2,20 @@
 
 import html
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from math import ceil
 from pathlib import Path
 from string import Template
+from typing import NamedTuple
 
+from autograd_lite.engine.value import Value
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice.diagnosis import BackwardPass
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.marking import passes
 from autograd_lite.render.document import Document, Figure, Heading, Paragraph, Piece, Table
+from autograd_lite.render.drawing import export
 from autograd_lite.render.text import visible
 from autograd_lite.teach.expressions import expr, number, words
 
@@ -43,16 +45,13 @@ def write_worksheets(
         raise FileExistsError(
             f"{taken[0]} exists: choose another folder, or replace it with --force"
         )
-
-    def sections(k: int) -> tuple[str, str]:
-        (note, problem), heading = problems[k], f"{title}: sheet {k + 1}"
-        return (
-            _section("sheet", heading, _SIGNATURE, _sheet(problem)),
-            _section("key", f"{heading}, key", _escaped(note), _key(problem)),
-        )
-
-    with ThreadPoolExecutor(4) as pool:  # each picture is laid out by a process of its own
-        sheets, keys = zip(*pool.map(sections, range(len(problems))), strict=True)
+    blanks = _figures([problem for _, problem in problems], "blanks")
+    filled = _figures([problem for _, problem in problems], "gradients")
+    sheets, keys = [], []
+    for k, (note, problem) in enumerate(problems):
+        heading = f"{title}: sheet {k + 1}"
+        sheets.append(_section("sheet", heading, _SIGNATURE, _sheet(problem, blanks[k])))
+        keys.append(_section("key", f"{heading}, key", _escaped(note), _key(problem, filled[k])))
     bodies = [*(["".join(sheets)] if together else sheets), "".join(keys)]
     page = Template(files(__package__).joinpath("worksheet.html").read_text(encoding="utf-8"))
     paths[0].parent.mkdir(parents=True, exist_ok=True)
@@ -60,6 +59,27 @@ def write_worksheets(
         write_whole(path, page.substitute(title=_escaped(f"{title}: {path.stem}"), body=body))
         for path, body in zip(paths, bodies, strict=True)
     ]
+
+
+class _Figure(NamedTuple):
+    svg: str
+    is_small: bool  # then it runs down the page beside the table, with blanks large enough to fill
+
+
+def _figures(problems: Sequence[Exercise], show: str) -> list[_Figure]:
+    """The pictures, all laid out by one process: starting it takes longer than a layout."""
+    graphs, small = [], []
+    for problem in problems:
+        picture = problem.picture(show)
+        small.append(picture.level == "op" and len(_listed_nodes(problem)) <= MOST_ROWS)
+        if small[-1]:
+            picture.dot.attr(rankdir="TB")
+        graphs.append(picture.dot)
+    return list(map(_Figure, map(bytes.decode, export(graphs, "svg")), small))
+
+
+def _listed_nodes(problem: Exercise) -> list[Value]:
+    return [*asked_for(problem.root), *(node for node in problem.equations.names if node.parents)]
 
 
 def _escaped(text: str) -> str:
@@ -71,20 +91,20 @@ def _section(kind: str, heading: str, beside: str, body: str) -> str:
     return f'<section class="{kind}">\n{header}\n{body}\n</section>\n'
 
 
-def _sheet(problem: Exercise) -> str:
-    return f"{problem.statement().html()}\n{_work(problem, None)}\n<p>{_MARKING}</p>"
+def _sheet(problem: Exercise, figure: _Figure) -> str:
+    return f"{problem.statement().html()}\n{_work(problem, figure, None)}\n<p>{_MARKING}</p>"
 
 
-def _key(problem: Exercise) -> str:
+def _key(problem: Exercise, figure: _Figure) -> str:
     backward = BackwardPass(problem.root)
     note = Paragraph("Each mistake is made throughout, but a missing path at just one place.")
     marking = Document(
         [Heading("Wrong answers to expect"), note, _wrong_answers(problem, backward)]
     )
-    return f"{_work(problem, backward)}\n{marking.html()}\n{problem.solution().html()}"
+    return f"{_work(problem, figure, backward)}\n{marking.html()}\n{problem.solution().html()}"
 
 
-def _work(problem: Exercise, answers: BackwardPass | None) -> str:
+def _work(problem: Exercise, figure: _Figure, answers: BackwardPass | None) -> str:
     """The graph and the table to fill in, with the answers if there are any."""
     equations = problem.equations
     rows: list[list[Piece]] = [
@@ -93,18 +113,14 @@ def _work(problem: Exercise, answers: BackwardPass | None) -> str:
             number(node.data) if answers or not node.parents else "",
             number(answers.gradients[node]) if answers else "",
         ]
-        for node in [*asked_for(problem.root), *(n for n in equations.names if n.parents)]
+        for node in _listed_nodes(problem)
     ]
     gradient = expr("derivative", equations.name(problem.root), words("node"))
-    picture = problem.picture("gradients" if answers else "blanks")
-    is_small = picture.level == "op" and len(rows) <= MOST_ROWS
-    if is_small:  # down the page, beside the table, the blanks are large enough to write in
-        picture.dot.attr(rankdir="TB")
-    height = len(rows) if is_small else ceil(len(rows) / 3)
+    height = len(rows) if figure.is_small else ceil(len(rows) / 3)
     header: list[Piece] = ["Node", "Value", gradient]
     tables = [Table(header, rows[k : k + height]) for k in range(0, len(rows), height)]
-    work = Document([Figure(picture.svg), *tables])
-    return f'<div class="work {"down" if is_small else "across"}">{work.html()}</div>'
+    work = Document([Figure(lambda: figure.svg), *tables])
+    return f'<div class="work {"down" if figure.is_small else "across"}">{work.html()}</div>'
 
 
 def _wrong_answers(problem: Exercise, backward: BackwardPass) -> Table:

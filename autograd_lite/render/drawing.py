@@ -59,8 +59,10 @@ class Picture:
         return f"<Picture: {self.description}>"
 
 
-def export(graphs: Sequence[graphviz.Digraph], file_format: str) -> list[bytes]:
-    """Each graph as the contents of a file, all in the layout of the first."""
+def export(
+    graphs: Sequence[graphviz.Digraph], file_format: str, one_layout: bool = False
+) -> list[bytes]:
+    """Each graph as the contents of a file; with `one_layout`, all in the places of the first."""
     if file_format not in FORMATS:
         raise ValueError(f"a picture is saved as .svg, .png, .pdf or .dot, not {file_format!r}")
     if file_format == "dot":
@@ -69,7 +71,7 @@ def export(graphs: Sequence[graphviz.Digraph], file_format: str) -> list[bytes]:
         graphs = [graph.copy() for graph in graphs]
         for graph in graphs:
             graph.attr(dpi="144", size="60,60")
-    return layout.render([graph.source for graph in graphs], file_format)
+    return layout.render([graph.source for graph in graphs], file_format, one_layout)
 
 
 def draw(

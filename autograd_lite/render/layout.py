@@ -11,12 +11,12 @@ SECONDS = 30.0  # for the layout; each further picture gets one more
 _PROGRAM = Path(__file__).with_name("layout_process.py")
 
 
-def render(sources: Sequence[str], file_format: str) -> list[bytes]:
-    """A picture for each DOT source. They have the same nodes and edges, and share one layout."""
+def render(sources: Sequence[str], file_format: str, one_layout: bool = False) -> list[bytes]:
+    """A picture for each DOT source. With `one_layout`, all take the places of the first."""
     try:
         child = subprocess.run(
             [sys.executable, "-P", _PROGRAM],
-            input=pickle.dumps((list(sources), file_format)),
+            input=pickle.dumps((list(sources), file_format, one_layout)),
             capture_output=True,
             timeout=SECONDS + len(sources) - 1,
             check=False,

@@ -12,23 +12,26 @@ def _parts(graph: Any) -> list[Any]:
     return [graph.graph_attr, *(part.attr for part in (*graph.nodes(), *edges))]
 
 
-def main() -> None:
-    """Lay out the first source, and draw every source in those very places."""
-    from pygraphviz import AGraph
-
-    sources, file_format = pickle.load(sys.stdin.buffer)
-    first = AGraph(string=sources[0])
-    if len(sources) == 1:
-        pickle.dump([first.draw(format=file_format, prog="dot")], sys.stdout.buffer)
-        return
-    first.layout("dot")
-    places = [{key: part[key] for key in PLACEMENT if part.get(key)} for part in _parts(first)]
-    pictures = []
-    for source in sources:
-        graph = AGraph(string=source)
+def _in_one_layout(model: Any, graphs: list[Any], file_format: str) -> list[bytes]:
+    """Lay out the model, and draw every graph, which has the same parts, in those very places."""
+    model.layout("dot")
+    places = [{key: part[key] for key in PLACEMENT if part.get(key)} for part in _parts(model)]
+    for graph in graphs:
         for part, place in zip(_parts(graph), places, strict=True):
             part.update(place)
-        pictures.append(graph.draw(format=file_format, prog="nop2"))
+    return [graph.draw(format=file_format, prog="nop2") for graph in graphs]
+
+
+def main() -> None:
+    """Draw the sources that arrive on standard input."""
+    from pygraphviz import AGraph
+
+    sources, file_format, one_layout = pickle.load(sys.stdin.buffer)
+    graphs = [AGraph(string=source) for source in sources]
+    if one_layout:
+        pictures = _in_one_layout(AGraph(string=sources[0]), graphs, file_format)
+    else:
+        pictures = [graph.draw(format=file_format, prog="dot") for graph in graphs]
     pickle.dump(pictures, sys.stdout.buffer)
 
 

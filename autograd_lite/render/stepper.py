@@ -90,7 +90,7 @@ class Stepper:
         canvas = Canvas(board.diagram, chain(board.all_lines(), room))
         scenes = list(zip(board.texts(), captions, board.lit, strict=True))[first:]
         graphs = [canvas.dot(text | {None: caption}, lit) for text, caption, lit in scenes]
-        pictures = export(graphs, format)
+        pictures = export(graphs, format, one_layout=True)
         target = Path(folder).expanduser()
         target.mkdir(parents=True, exist_ok=True)
         return [

@@ -72,5 +72,5 @@ def test_bad_nodes_are_explained():
     root = Value(1, "x") * 2
     with pytest.raises(ValueError, match="no node is labelled 'y': use 'x' or 'f'"):
         ag.paths(root, "y")
-    with pytest.raises(TypeError, match="a Value or the name of one"):
+    with pytest.raises(TypeError, match="by its label or as a Value"):
         ag.paths(root, 2.0)
