@@ -39,7 +39,7 @@ def rebuild(form: Any, leaves: Iterator[Value]) -> Any:
     items = [rebuild(part, leaves) for part in parts]
     if kind is np.ndarray:
         return np.array(items, dtype=object)
-    return getattr(kind, "_make", kind)(items)  # a named tuple is made by _make
+    return kind(*items) if hasattr(kind, "_fields") else kind(items)
 
 
 def read_columns(columns: Sequence[Any]) -> tuple[Floats, Hashable]:

@@ -6,7 +6,16 @@ sums are one matrix product, and no row's own δ_i × x_j need ever be stored.
 
 from collections import Counter, defaultdict
 
-from autograd_lite.compiler.graph import Builder, Graph, Node, Stage, batch_size, row_dot, terms
+from autograd_lite.compiler.graph import (
+    Builder,
+    Graph,
+    Node,
+    Stage,
+    batch_size,
+    partial_sums,
+    row_dot,
+    terms,
+)
 from autograd_lite.engine import ops
 
 SMALLEST_MATRIX = 8
@@ -15,7 +24,8 @@ SMALLEST_MATRIX = 8
 def sum_over_rows(graph: Graph) -> Graph:
     """The graph with each output summed over the rows."""
     new = Builder(graph.shared, graph.columns, graph.nodes)
-    parts = {output: terms(graph, output) for output in graph.outputs}
+    partial = partial_sums(graph)
+    parts = {output: terms(graph, output, partial) for output in graph.outputs}
     matrix_of = _find_matrices(graph, [term for part in parts.values() for term in part])
     summed = {}
     for output, part in parts.items():

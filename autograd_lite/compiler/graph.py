@@ -32,7 +32,7 @@ class Stage(IntEnum):
 class Node(NamedTuple):
     """An operation on earlier nodes, which `args` gives by position.
 
-    `detail` tells apart nodes that are otherwise alike: a leaf's position, a constant's digits.
+    `detail` tells apart nodes that are otherwise alike: a constant's digits, a sum's matrix.
     """
 
     op: Op
@@ -45,6 +45,13 @@ class Node(NamedTuple):
         if not isinstance(self.detail, str):
             return None
         return OFF if self.detail == "off" else float(self.detail)
+
+    def renumbered(self, moved: Sequence[int]) -> "Node":
+        """This node in a graph where node i is now `moved[i]`."""
+        return Node(self.op, tuple(map(moved.__getitem__, self.args)), self.detail)
+
+
+LEAF = Node(ops.input)
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Graph:
     @cached_property
     def uses(self) -> Counter[int]:
         """How often each node is an operand or an output."""
-        return Counter(chain(self.outputs, *(node.args for node in self.nodes)))
+        return Counter(chain(self.outputs, *(node.args for node in self.nodes[self.leaves :])))
 
     def replay(
         self, leaves: Sequence[Value], make: Callable[[Op, tuple[Value, ...]], Value] = record
@@ -96,8 +103,8 @@ class Builder:
 
     def __init__(self, shared: int, columns: int, nodes: Sequence[Node] = ()) -> None:
         self.shared, self.columns = shared, columns
-        self.nodes = list(nodes) or [Node(ops.input, (), i) for i in range(shared + columns)]
-        self._positions = {node: i for i, node in enumerate(self.nodes)}
+        self.nodes = list(nodes) or [LEAF] * (shared + columns)
+        self._positions: dict[Node, int] = {}
 
     def add(self, node: Node) -> int:
         """The node's position."""
@@ -117,14 +124,15 @@ class Builder:
     def finish(self, outputs: Iterable[int]) -> Graph:
         """The graph, without the nodes that no output needs."""
         wanted, leaves = tuple(outputs), self.shared + self.columns
-        live = {*wanted, *range(leaves)}
-        for i in reversed(range(leaves, len(self.nodes))):
+        nodes, live = self.nodes, set(wanted)
+        for i in reversed(range(leaves, len(nodes))):
             if i in live:
-                live.update(self.nodes[i].args)
-        moved = {old: new for new, old in enumerate(sorted(live))}.__getitem__
-        kept = map(self.nodes.__getitem__, sorted(live))
-        nodes = tuple(Node(op, tuple(map(moved, args)), detail) for op, args, detail in kept)
-        return Graph(self.shared, self.columns, nodes, tuple(map(moved, wanted)))
+                live.update(nodes[i].args)
+        kept, moved = nodes[:leaves], list(range(len(nodes)))
+        for i in filter(live.__contains__, range(leaves, len(nodes))):
+            moved[i] = len(kept)
+            kept.append(nodes[i] if moved[i] == i else nodes[i].renumbered(moved))
+        return Graph(self.shared, self.columns, tuple(kept), tuple(moved[i] for i in wanted))
 
 
 def from_values(
@@ -144,18 +152,29 @@ def rewrite(graph: Graph, rule: Callable[[Builder, Node], int]) -> Graph:
     """A new graph, in which `rule` has replaced each node. It sees operands already replaced."""
     new = Builder(graph.shared, graph.columns)
     moved = list(range(graph.leaves))
-    for op, args, detail in graph.nodes[graph.leaves :]:
-        moved.append(rule(new, Node(op, tuple(map(moved.__getitem__, args)), detail)))
+    for node in graph.nodes[graph.leaves :]:
+        moved.append(rule(new, node.renumbered(moved)))
     return new.finish(moved[i] for i in graph.outputs)
 
 
-def terms(graph: Graph, root: int) -> list[int]:
-    """What `root` adds up, looking inside the partial sums that nothing else uses."""
-    found, stack = [], [root]
+def partial_sums(graph: Graph) -> set[int]:
+    """The sums that are used only as a term of another sum, of their own stage."""
+    sums = {i for i, node in enumerate(graph.nodes) if node.op in (ops.add, ops.total)}
+    return {
+        term
+        for i in sums
+        for term in graph.nodes[i].args
+        if term in sums and graph.uses[term] == 1 and graph.stages[term] is graph.stages[i]
+    }
+
+
+def terms(graph: Graph, root: int, partial: set[int]) -> list[int]:
+    """What `root` adds up, looking inside the partial sums. Any other node is its own one term."""
+    if graph.nodes[root].op not in (ops.add, ops.total):
+        return [root]
+    found, stack = [], list(reversed(graph.nodes[root].args))
     while stack:
-        i = stack.pop()
-        private = i == root or (graph.uses[i] == 1 and graph.stages[i] == graph.stages[root])
-        if private and graph.nodes[i].op in (ops.add, ops.total):
+        if (i := stack.pop()) in partial:
             stack += reversed(graph.nodes[i].args)
         else:
             found.append(i)

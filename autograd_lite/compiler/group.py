@@ -14,6 +14,8 @@ from autograd_lite.engine import ops
 # Fewer nodes than this are not worth a loop.
 SMALLEST_GROUP = 4
 
+COSTLY = {ops.exp, ops.log, ops.log1p, ops.sin, ops.cos, ops.tanh, ops.sigmoid, ops.softplus}
+
 
 def is_long_dot(node: Node) -> bool:
     """Whether the node needs a loop over its terms."""
@@ -24,9 +26,9 @@ def find_groups(graph: Graph) -> list[list[int]]:
     """Every node that has operands, in groups, in an order in which they can be computed."""
     readers = Counter(side for node in graph.nodes if is_long_dot(node) for side in _sides(node))
     palette: dict[Hashable, int] = {}
-    colours: list[int] = []
+    colours = [-1] * graph.shared + [-2] * graph.columns
     members = defaultdict(list)
-    for i, node in enumerate(graph.nodes):
+    for i, node in enumerate(graph.nodes[graph.leaves :], graph.leaves):
         look: Hashable = tuple(map(colours.__getitem__, node.args))
         if node.op is row_dot:
             look = node.detail or look
@@ -54,7 +56,30 @@ def find_groups(graph: Graph) -> list[list[int]]:
         is_sum = graph.nodes[group[0]].op is row_dot
         return Stage.ROW + 0.5 if is_sum else graph.stages[group[0]]
 
-    return sorted(groups, key=turn)
+    return _pool_costly(graph, sorted(groups, key=turn))
+
+
+def _pool_costly(graph: Graph, groups: list[list[int]]) -> list[list[int]]:
+    """Let a lone sine, say, take along all the later ones whose operand is already known.
+
+    A simulation's steps differ in colour, but its backward pass can get all its cosines at once.
+    """
+    turns = {i: turn for turn, group in enumerate(groups) for i in group}
+    queues = defaultdict(list)
+    for i, *others in groups:
+        if graph.nodes[i].op in COSTLY and not others:
+            queues[graph.nodes[i].op, graph.stages[i]].append(i)
+    for queue in queues.values():
+        pools: list[list[int]] = []
+        for i in queue:
+            if not pools or turns[pools[-1][0]] <= turns.get(graph.nodes[i].args[0], -1):
+                pools.append([])
+            pools[-1].append(i)
+        for pool in pools:
+            if len(pool) >= SMALLEST_GROUP:
+                for i in pool:
+                    groups[turns[i]] = pool if i == pool[0] else []
+    return [group for group in groups if group]
 
 
 def _sides(dot: Node) -> tuple[tuple[int, ...], tuple[int, ...]]:

@@ -96,6 +96,11 @@ class Reg:
         bits = f"i{self.lanes}"
         return self.code.value(bits, 1, f"bitcast {self} to {bits}").differs(0)
 
+    def sum(self) -> Reg:
+        """The sum of the lanes, in whatever order is quickest."""
+        function = f"@llvm.vector.reduce.fadd.v{self.lanes}f64"
+        return self.code.value("double", 1, f"call reassoc double {function}(double -0.0, {self})")
+
     def shuffle(self, other: Reg, picks: Sequence[int]) -> Reg:
         """The lanes numbered `picks` of this vector followed by the other."""
         mask = f"<{len(picks)} x i32> <{', '.join(f'i32 {pick}' for pick in picks)}>"

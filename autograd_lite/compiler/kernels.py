@@ -1,4 +1,4 @@
-"""Pass 7: the four kinds of loop that every program is made of, and their instructions.
+"""Pass 7: the five kinds of loop that every program is made of, and their instructions.
 
 All of a program's numbers live in one array of cells. A loop's last axis runs along the lanes of
 a vector. It may run past its end to fill the last vector, and the layout leaves room for that.
@@ -154,6 +154,36 @@ class Product:
 
 
 @dataclass
+class Dot:
+    """A `Product` with a single result. Here the vectors run along the sum."""
+
+    depth: int
+    left: View
+    right: View
+    start: View | None
+    target: View
+
+    def write(self, frame: Frame) -> None:
+        """Write the loop."""
+        code, lanes = frame.code, frame.machine.lanes
+        zeros = code.constant(0.0, "double", lanes)
+
+        def terms(k: Index) -> list[Reg]:
+            return [_Window(frame, side, (0, k), lanes)[0, 0] for side in (self.left, self.right)]
+
+        sums = [zeros]
+        if rest := self.depth % lanes:
+            left, right = terms(self.depth - rest)
+            sums = [(left * right).shuffle(zeros, [*range(rest), *[lanes] * (lanes - rest)])]
+        if self.depth > rest:
+            with code.loop(self.depth - rest, lanes, sums) as k:
+                left, right = terms(k)
+                sums[0] = left.times_plus(right, sums[0])
+        start = frame.cells.offset(self.start.base).load() if self.start else 0.0
+        frame.cells.offset(self.target.base).store(sums[0].sum() + start)
+
+
+@dataclass
 class Transpose:
     """target[j, i] = source[i, j] for each (i, j) in `shape`, a square of vectors at a time."""
 
@@ -190,7 +220,7 @@ class Copy:
             target.copy_from(source, self.width)
 
 
-Kernel = Map | Product | Transpose | Copy
+Kernel = Map | Product | Dot | Transpose | Copy
 
 
 def _even_split(extent: int, most: int) -> int:

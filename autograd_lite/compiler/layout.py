@@ -5,7 +5,7 @@ the tile, and vectors run across those rows. For all other nodes, and when a til
 vectors run across the members of a group. An operand that is not evenly spaced is copied first.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from autograd_lite.compiler.graph import Graph, Stage, batch_size, row_dot
 from autograd_lite.compiler.group import find_groups, is_long_dot
-from autograd_lite.compiler.kernels import Copy, Kernel, Map, Product, Step, Transpose, View
+from autograd_lite.compiler.kernels import Copy, Dot, Kernel, Map, Product, Step, Transpose, View
 from autograd_lite.engine import ops
 
 Cells = NDArray[np.int64]
@@ -74,7 +74,7 @@ class Layout:
     def _place_leaves(self, groups: list[list[int]], trained: int) -> None:
         graph, waiting = self.graph, set(range(trained))
         dots = [group for group in groups if graph.nodes[group[0]].op is ops.dot]
-        for group in sorted(dots, key=len, reverse=True) if trained else ():
+        for group in sorted(dots, key=lambda group: len(group) == 1) if trained else ():
             operands = [graph.nodes[i].args for i in group]
             n = len(operands[0]) // 2
             runs = zip(*operands, strict=True) if len(group) > 1 else [operands[0][:n]]
@@ -111,6 +111,7 @@ class Layout:
         else:
             start = self.allocate(len(outputs) * self.output_width)
             self.output_cells = [start + n * self.output_width for n in range(len(outputs))]
+        self.size += self.lanes  # for the last vector that is written straight to an output
         self._destination = dict(zip(outputs, self.output_cells, strict=True))
 
     def _width(self, node: int) -> int:
@@ -156,11 +157,14 @@ class Layout:
         stage, width = self.graph.stages[group[0]], self._width(group[0])
         operands = np.array([self.graph.nodes[i].args for i in group])
         n, has_bias = divmod(operands.shape[1], 2)
-        left, right = self._view(operands[:, :n], width), self._view(operands[:, n : 2 * n], width)
+        is_lone = len(group) * width == 1
+        sides = operands[0] if is_lone else operands
+        left, right = self._view(sides[..., :n], width), self._view(sides[..., n : 2 * n], width)
         start = self._view(operands[:, -1], width) if has_bias else None
         shape = (len(group), width) if width > 1 else (1, len(group))
         target = View(self._place(group, width), (width, 1))
-        self.kernels[stage].append(Product(shape, n, left, right, start, target))
+        views = left, right, start, target
+        self.kernels[stage].append(Dot(n, *views) if is_lone else Product(shape, n, *views))
 
     def _add_row_sums(self, group: list[int]) -> None:
         """Σ over rows of a × b, for every a and b of the group, with the vectors across the a."""
@@ -169,10 +173,9 @@ class Layout:
             sorted(set(side), key=self.cell.__getitem__) for side in zip(*pairs, strict=True)
         )
         a, b = self._view(np.array(firsts), self.tile), self._view(np.array(seconds), self.tile)
-        if self.tile > 1:
-            cells = a.base + np.add.outer(*map(np.multiply, a.strides[::-1], self._axes(firsts)))
-            a = self._even(cells[None], Stage.ROW)
-            b = View(b.base, (*b.strides, 0))
+        if self.tile > 1:  # turn the a, so that the rows are the middle axis
+            cells = a.base + np.arange(self.tile)[:, None] + a.strides[0] * np.arange(len(firsts))
+            a, b = self._even(cells[None], Stage.ROW), View(b.base, (*b.strides, 0))
         else:
             a, b = View(a.base, (0, *a.strides)), View(b.base, (b.strides[1], 0, 0))
 
@@ -182,12 +185,8 @@ class Layout:
         for row, nodes in enumerate(grid):
             for column, i in enumerate(nodes):
                 self.cell[i] = target.base + row * target.strides[0] + column
-        depth = None
         shape = len(seconds), len(firsts)
-        self.kernels[Stage.ROW].append(Product(shape, depth, b, a, None, target))
-
-    def _axes(self, nodes: list[int]) -> tuple[Cells, Cells]:
-        return np.arange(self.tile), np.arange(len(nodes))
+        self.kernels[Stage.ROW].append(Product(shape, None, b, a, None, target))
 
     def _new_matrix(self, height: int, width: int) -> View:
         stride = self._padded(width) if width > 1 else 1
@@ -222,15 +221,12 @@ class Layout:
         """How a kernel of this width reads `nodes[member]`, or `nodes[member, k]`."""
         flat: list[int] = nodes.ravel().tolist()
         self._read.update(flat)
-        cells = np.reshape(self._cells_of(flat), nodes.shape)
+        cells = np.reshape(list(map(self.cell.__getitem__, flat)), nodes.shape)
         if width > 1:
             cells = _collapse(cells)[..., None] + np.arange(self._width(flat[0]))
         else:
             cells = cells.T[None]
         return self._even(cells, self.graph.stages[flat[0]])
-
-    def _cells_of(self, nodes: Iterable[int]) -> list[int]:
-        return list(map(self.cell.__getitem__, nodes))
 
     def _even(self, cells: Cells, stage: Stage) -> View:
         """A view of these cells if vectors can be loaded from them, and otherwise of a copy."""

@@ -1,6 +1,7 @@
 """The last pass: put the kernels in the loop over batches and tiles, and have LLVM compile it."""
 
 import ctypes
+import struct
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -47,6 +48,10 @@ class Program:
         self._engine.finalize_object()
         signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (6 if layout.graph.columns else 1))
         self.entry: Any = signature(self._engine.get_function_address("entry"))
+        self._write = struct.Struct(f"{layout.graph.shared}d").pack_into
+        self._read = struct.Struct(f"{reported}d").unpack_from
+        self._first_output = 8 * layout.output_cells[0]
+        self._idle: list[tuple[memoryview, ctypes.c_void_p]] = []
 
     def new_cells(self, shared: Sequence[float] = ()) -> Floats:
         """The memory for one run, with the constants and the first shared leaves in place."""
@@ -56,6 +61,23 @@ class Program:
         cells[list(layout.constants)] = list(layout.constants.values())
         cells[layout.cell[: len(shared)]] = shared
         return cells
+
+    def mean(self, shared: Sequence[float], table: Floats | None) -> tuple[float, ...]:
+        """The outputs, divided by the number of rows if there is a table."""
+        if table is not None:
+            rows = len(table)
+            [sums] = self.run(self.new_cells(shared), table, np.arange(rows), np.array([0, rows]))
+            return tuple((sums / rows).tolist())
+        try:  # such a call can take a microsecond, so it reuses cells that no thread is using
+            cells, address = lease = self._idle.pop()
+        except IndexError:
+            fresh = self.new_cells()
+            cells, address = lease = fresh.data, ctypes.c_void_p(fresh.ctypes.data)
+        self._write(cells, 0, *shared)
+        self.entry(address)
+        outputs = self._read(cells, self._first_output)
+        self._idle.append(lease)
+        return outputs
 
     def run(self, cells: Floats, table: Floats, order: Ints, bounds: Ints) -> Floats:
         """What each batch reports. Batch b is the rows `order[bounds[b]:bounds[b + 1]]`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,17 +74,12 @@ def _lay_out(graph: Graph, tile: int, trained: int = 0) -> Layout:
     return Layout(simplify(graph), native.host().lanes, tile if graph.columns else 1, trained)
 
 
-def evaluate(graph: Graph, shared: Sequence[float], table: Floats) -> Floats:
+def evaluate(graph: Graph, shared: Sequence[float], table: Floats | None) -> Floats:
     """The outputs, a column each, for every row of the table."""
-    rows = len(table)
-    if max(graph.outputs) < graph.leaves:
-        leaves = [*shared, *table.T]
-        return np.column_stack([np.broadcast_to(leaves[i], rows) for i in graph.outputs])
     program = forward_program(graph)
-    cells, layout = program.new_cells(shared), program.layout
-    if not graph.columns:
-        program.entry(cells.ctypes.data)
-        return cells[None, layout.output_cells]
+    if table is None:
+        return np.array([program.mean(shared, None)])
+    rows, cells, layout = len(table), program.new_cells(shared), program.layout
     bounds = np.append(np.arange(0, rows, layout.tile), rows)
     tiles = program.run(cells, table, np.arange(rows), bounds)
     tiles = tiles.reshape(len(tiles), len(graph.outputs), layout.output_width).transpose(0, 2, 1)
@@ -92,11 +87,15 @@ def evaluate(graph: Graph, shared: Sequence[float], table: Floats) -> Floats:
     return every_row.reshape(-1, len(graph.outputs))[:rows].copy()
 
 
-def check_targets(traced: Trace, shared: Sequence[float], table: Floats) -> None:
+def check_targets(traced: Trace, shared: Sequence[float], table: Floats | None) -> None:
     """Make, on every row, the checks that the losses made on the traced one."""
-    if traced.checks:
-        columns = evaluate(traced.targets, shared, table).T
-        for (_, allowed, rule), targets in zip(traced.checks, columns, strict=True):
-            with np.errstate(invalid="ignore"):
-                row = np.argmin(allowed(targets))
-            require(float(targets[row]), allowed, f"row {row}: {rule}" if table.size else rule)
+    graph = traced.targets
+    if max(graph.outputs, default=0) < graph.leaves:  # they are given, not computed
+        given = [*shared, *(() if table is None else table.T)]
+        columns: Any = [np.atleast_1d(given[i]) for i in graph.outputs]
+    else:
+        columns = evaluate(graph, shared, table).T
+    for (_, allowed, rule), targets in zip(traced.checks, columns, strict=True):
+        with np.errstate(invalid="ignore"):
+            row = np.argmin(allowed(targets))
+        require(float(targets[row]), allowed, rule if table is None else f"row {row}: {rule}")

@@ -4,10 +4,12 @@ Every rewrite holds for infinities and nan too, so x × 0 and x − x stay as th
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
+from itertools import chain
+from math import inf
 
-from autograd_lite.compiler.graph import Builder, Graph, Node, rewrite, row_dot, terms
+from autograd_lite.compiler.graph import Builder, Graph, Node, partial_sums, rewrite, row_dot, terms
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import Op
 
@@ -35,12 +37,15 @@ def _simplify_node(new: Builder, node: Node) -> int:
 
 
 def _power(new: Builder, x: int, exponent: int) -> int:
-    count = new.nodes[exponent].number
-    if count == -1:
-        return new(ops.div, 1.0, x)
-    if count in (1, 2, 3, 4):
-        return reduce(partial(new, ops.mul), [x] * int(count))
-    return new(ops.pow, x, exponent)
+    """A small power needs no call of the C library."""
+    count = new.nodes[exponent].number or 0
+    if abs(count) == 0.5:  # unlike sqrt, pow gives +0 for −0 and inf for −inf
+        root = new(ops.sqrt, new(ops.add, x, 0.0))
+        x, count = new(ops.where, new(ops.equal, x, -inf), inf, root), 2 * count
+    if abs(count) not in (1, 2, 3, 4):
+        return new(ops.pow, x, exponent)
+    factor = x if count > 0 else new(ops.div, 1.0, x)
+    return reduce(partial(new, ops.mul), [factor] * int(abs(count)))
 
 
 def _peak(new: Builder, *xs: int) -> int:
@@ -85,21 +90,10 @@ EXPANSIONS: dict[Op, Callable[..., int]] = {
 
 def _gather_sums(graph: Graph) -> Graph:
     """Find the dots in chains of + and ×, such as the sums that the chain rule makes."""
-    sums: dict[int, list[int]] = {}
-    absorbed: set[int] = set()
-    for i in reversed(range(len(graph.nodes))):
-        op, args, _ = graph.nodes[i]
-        if op in (ops.add, ops.total):
-            if i not in absorbed:
-                sums[i] = terms(graph, i)
-            absorbed.update(
-                arg for arg in args if graph.uses[arg] == 1 and graph.stages[arg] is graph.stages[i]
-            )
-
-    new = Builder(graph.shared, graph.columns)
+    new, inner = Builder(graph.shared, graph.columns), partial_sums(graph)
     moved = list(range(graph.leaves))
 
-    def dot(pairs: list[tuple[int, ...]], start: list[int]) -> int:
+    def dot(pairs: Iterable[Sequence[int]], start: list[int]) -> int:
         # A loop reads each side in one way, so pairs of different stages go in different dots.
         alike = defaultdict(list)
         for pair in pairs:
@@ -107,34 +101,31 @@ def _gather_sums(graph: Graph) -> Graph:
             alike[graph.stages[a], graph.stages[b]].append((moved[a], moved[b]))
         for part in alike.values():
             left, right = zip(*part, strict=True)
-            start = [new.add(Node(ops.dot, (*left, *right, *start)))]
+            start = [new(ops.dot, *left, *right, *start)]
         return start[0]
 
-    def add_up(parts: list[int]) -> int:
+    def add_up(parts: Sequence[int]) -> int:
         products = {t for t in parts if graph.nodes[t].op is ops.mul and graph.uses[t] == 1}
         if len(products) >= LONG:
             rest = [term for term in parts if term not in products]
-            pairs = [graph.nodes[term].args for term in parts if term in products]
+            pairs = sorted((graph.nodes[term].args for term in products), key=min)
             return dot(pairs, [add_up(rest)] if rest else [])
-        if len(parts) > LONG:
-            by_stage = defaultdict(list)
-            for term in parts:
-                by_stage[graph.stages[term]].append(moved[term])
-            totals = [
-                new(ops.dot, *[1.0] * len(xs), *xs) if len(xs) > 1 else xs[0]
-                for xs in by_stage.values()
-            ]
-            return reduce(partial(new, ops.add), totals)
-        return reduce(partial(new, ops.add), map(moved.__getitem__, parts))
+        alike = defaultdict(list)
+        for term in parts:
+            alike[graph.stages[term] if len(parts) >= LONG else None].append(moved[term])
+        runs = [
+            [new(ops.dot, *[1.0] * len(r), *r)] if len(r) >= LONG else r for r in alike.values()
+        ]
+        return reduce(partial(new, ops.add), chain(*runs))
 
-    for i, (op, args, detail) in enumerate(graph.nodes[graph.leaves :], graph.leaves):
-        if i in sums and (op is ops.total or len(sums[i]) >= LONG):
-            moved.append(add_up(sums[i]))
-        elif op is ops.total:
-            moved.append(add_up(list(args)))
+    for i, node in enumerate(graph.nodes[graph.leaves :], graph.leaves):
+        op, args, _ = node
+        if op in (ops.add, ops.total):
+            whole = () if i in inner else terms(graph, i, inner)
+            moved.append(add_up(whole if len(whole) >= LONG else args))
         elif op is ops.dot and (n := len(args) // 2):
-            pairs = list(zip(args[:n], args[n:], strict=False))
+            pairs = zip(args[:n], args[n:], strict=False)
             moved.append(dot(pairs, [moved[bias] for bias in args[2 * n :]]))
         else:
-            moved.append(new.add(Node(op, tuple(map(moved.__getitem__, args)), detail)))
+            moved.append(new.add(node.renumbered(moved)))
     return new.finish(moved[i] for i in graph.outputs)

@@ -24,14 +24,14 @@ from autograd_lite.compiler.gradient import careful_chain, every_edge
 from autograd_lite.compiler.graph import Graph, at_most, from_values, less
 from autograd_lite.compiler.instructions import INSTRUCTIONS
 from autograd_lite.compiler.simplify import EXPANSIONS
-from autograd_lite.compiler.watch import Watch
+from autograd_lite.compiler.watch import Reach
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float, quietly
 from autograd_lite.engine.value import Value, clock, lift
 from autograd_lite.nn.losses import Requirement, requirements
 
-MOST_OPERATIONS = 50_000
-MOST_OPERANDS = 500_000
+MOST_OPERATIONS = 100_000
+MOST_OPERANDS = 1_000_000
 
 
 @dataclass
@@ -71,10 +71,21 @@ class Condition(Value):
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
 
-def trace(run: Callable[[], Any], shared: Sequence[Value], columns: Sequence[Value] = ()) -> Trace:
-    """The graph that `run()` makes from these leaves and from any others that it reaches."""
-    tracer = _Tracer()
+def trace(
+    run: Callable[[], Any], uses: Sequence[Any], shared: Sequence[Value], columns: Sequence[Value]
+) -> Trace:
+    """The graph that `run()` makes from these leaves, and from any others that it reaches.
+
+    `uses` holds the user's functions and objects that it calls.
+    """
+    tracer, generators = _Tracer(), Reach(*uses).generators
+    draws = _states(generators)
     result = tracer.run(run)
+    if _states(generators) != draws:
+        raise TypeError(
+            "this function draws random numbers, and compiled code would repeat its first draws "
+            "for ever. Draw them outside, and pass them in as an argument or a column"
+        )
     returns_list = np.ndim(result) > 0 if hasattr(result, "ndim") else isinstance(result, Sequence)
     items = list(result) if returns_list and not isinstance(result, str) else [result]
     if not items or not all(isinstance(x, Value) or as_float(x) is not None for x in items):
@@ -85,15 +96,13 @@ def trace(run: Callable[[], Any], shared: Sequence[Value], columns: Sequence[Val
 
     order = nodes_since(tracer.start, outputs + targets)
     _require_compilable([node for node in order if node.born > tracer.start and node.parents])
+    made_inside = {node for node in order if node.op is ops.input and node.born > tracer.start}
+    kept = made_inside and made_inside.intersection(Reach(*uses).values)  # the rest are constants
     given = {*shared, *columns}
-    leaves = [*shared, *(node for node in order if tracer.is_outside(node) and node not in given)]
+    others = (node for node in order if node not in given)
+    leaves = [*shared, *(node for node in others if tracer.is_outside(node) or node in kept)]
     graph, checked = (from_values(order, roots, leaves, [*columns]) for roots in (outputs, targets))
     return Trace(graph, leaves, returns_list, checks, checked)
-
-
-def is_tracing() -> bool:
-    """Whether this call comes from a function that is being traced."""
-    return _current.get() is not None
 
 
 def _require_compilable(nodes: list[Value]) -> None:
@@ -127,19 +136,11 @@ class _Tracer:
             with _swapped_methods(), quietly():
                 return function()
 
-        generators = Watch(function).generators
-        draws = _states(generators)
         try:
-            result = copy_context().run(traced)
+            return copy_context().run(traced)
         finally:
             if self.refusal:  # even if the function, or NumPy on its behalf, caught it
                 raise self.refusal
-        if _states(generators) != draws:
-            raise TypeError(
-                "this function draws random numbers, and compiled code would repeat its first "
-                "draws for ever. Draw them outside, and pass them in as an argument or a column"
-            )
-        return result
 
     def is_outside(self, node: Value) -> bool:
         """Whether the node is a leaf of the graph: a number that is read anew at each call."""
@@ -178,6 +179,7 @@ class _Tracer:
 
 
 _current = ContextVar[_Tracer | None]("tracer", default=None)
+current_tracer = _current.get
 _one_at_a_time = threading.RLock()
 
 
@@ -202,7 +204,7 @@ _COMPARISONS: dict[Any, Callable[[Any, Any], Condition]] = {
 
 
 def _compare(node: Value, test: Any, other: Any) -> Any:
-    tracer = _current.get()
+    tracer = current_tracer()
     is_number = isinstance(other, Value) or as_float(other) is not None
     if tracer and is_number and (tracer.varies(node) or tracer.varies(other)):
         return _COMPARISONS[test](node, other)
@@ -210,7 +212,7 @@ def _compare(node: Value, test: Any, other: Any) -> Any:
 
 
 def _repr(node: Value) -> str:
-    tracer = _current.get()
+    tracer = current_tracer()
     return "Value(traced)" if tracer and tracer.varies(node) else _ORIGINALS["__repr__"](node)
 
 
@@ -218,7 +220,7 @@ def _guarded(method: Callable[..., Any], deed: str, advice: str = "") -> Callabl
     """`method`, but refused on a varying node. Other threads see no difference."""
 
     def guard(node: Value, *args: Any) -> Any:
-        tracer = _current.get()
+        tracer = current_tracer()
         if tracer and tracer.varies(node):
             tracer.refuse(deed, advice or "Make choices with ag.where, ag.maximum or ag.minimum")
         return method(node, *args)

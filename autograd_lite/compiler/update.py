@@ -47,7 +47,7 @@ def _trace_update(optimizer: Optimizer) -> tuple[Graph, list[float]]:
 
     shared = [size, steps, *settings.values()]
     watch = Watch(stand_in.update)
-    traced = trace(step, shared, columns)
+    traced = trace(step, [stand_in.update], shared, columns)
     if watch.changed():
         raise TypeError("update changes something, but all that it remembers must be in its state")
     if len(traced.shared) > len(shared) or len(traced.graph.outputs) != len(columns):

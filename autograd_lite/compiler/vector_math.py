@@ -24,6 +24,8 @@ EXPONENT_BIAS = 1023
 
 # Past this, `_reduce` would lose digits, and the C library takes over.
 LARGEST_ANGLE = 1e5
+# Below this, the series need no help.
+SMALL_ANGLE = math.pi / 3
 
 Function = Callable[[Reg], Reg]
 
@@ -96,17 +98,27 @@ def cos(x: Reg) -> Reg:
 
 
 def _wave(x: Reg, name: str, ahead: int) -> Reg:
+    if x.lanes == 1:  # a simulation waits for each sine in turn, and most angles are small
+        x.code.return_if(abs(x) < SMALL_ANGLE, lambda: (_cosine if ahead else _sine)(x))
     quarters, r = _reduce(x, HALF_PI, 3)
     quarters += ahead
-    square = r * r
-    odd = _polynomial(square, [(-1) ** k / factorial(2 * k + 1) for k in range(1, 9)])
-    even = _polynomial(square, [(-1) ** k / factorial(2 * k) for k in range(1, 9)])
-    sine = r.equals(0.0).pick(r, odd.times_plus(r * square, r))  # sin(−0) is −0
-    size = (quarters & 1).equals(0).pick(sine, even.times_plus(square, 1.0))
+    size = (quarters & 1).equals(0).pick(_sine(r), _cosine(r))
     result = (quarters & 2).equals(0).pick(size, -size)
     large = abs(x) > LARGEST_ANGLE
     x.code.return_if(large.any(), lambda: large.pick(x.intrinsic(name), result))
     return result
+
+
+def _sine(x: Reg) -> Reg:
+    square = x * x
+    series = _polynomial(square, [(-1) ** k / factorial(2 * k + 3) for k in range(8)])
+    return series.times_plus(-x.times_plus(square, 0.0), x)  # + 0 keeps the sign of sin(−0)
+
+
+def _cosine(x: Reg) -> Reg:
+    square = x * x
+    series = _polynomial(square, [(-1) ** k / factorial(2 * k + 2) for k in range(9)])
+    return series.times_plus(-square, 1.0)
 
 
 def _exp_parts(x: Reg) -> tuple[Reg, Reg]:

@@ -3,7 +3,7 @@
 import gc
 import random
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import is_
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -12,7 +12,13 @@ import numpy as np
 
 from autograd_lite.engine.value import Value
 
-_INSTALLED = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+Namespace = Mapping[str, Any]
+
+_INSTALLED = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
+_CALLED_BY_SYNTAX = [
+    f"__{name}__"
+    for name in ("call", "getattr", "getitem", "iter", "len", "add", "sub", "mul", "matmul")
+]
 
 
 class Opaque:
@@ -21,85 +27,94 @@ class Opaque:
     __wrapped__: Callable[..., Any]
 
 
-class Watch:
-    """A snapshot of all that `function` can reach.
+class Reach:
+    """All that some code can get at: closures, defaults and globals, and whatever those hold.
 
-    That is its closure, defaults and globals, and from there functions, containers, arrays and
-    objects. A `Value` is not looked into: compiled code reads its data at each call.
+    A `Value` is not looked into, because compiled code reads its data at each call.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._containers: list[Any] = []
-        self._arrays: list[Any] = []
+    def __init__(self, *roots: Any) -> None:
+        self.containers: list[Any] = []
+        self.arrays: list[Any] = []
         self.generators: list[Any] = []  # of random numbers
-        spaces: dict[int, Any] = {}  # of modules and classes, where only the names in use count
-        names: dict[str, None] = {}
-        watched: dict[tuple[int, str], Any] = {}
-        seen: set[int] = set()
-        waiting: list[Any] = [function]
+        self.values: list[Value] = []
+        self.variables: dict[tuple[int, str], Namespace] = {}
+        # A module or a class holds much else, so only the names that some function uses count.
+        self._spaces: dict[int, Namespace] = {}
+        self._names = set(_CALLED_BY_SYNTAX)
+        seen, waiting = set(), list(roots)
         while waiting:
             for thing in waiting:  # the list grows as we walk it
-                if id(thing) not in seen and not isinstance(thing, (Value, float, int, str)):
+                if isinstance(thing, Value):
+                    self.values.append(thing)
+                elif not isinstance(thing, (float, int, str)) and id(thing) not in seen:
                     seen.add(id(thing))
-                    waiting += self._look_into(thing, spaces, names)
+                    waiting += self._look_into(thing)
             new = {
                 (key, name): space
-                for key, space in spaces.items()
-                for name in names
-                if name in space and (key, name) not in watched
+                for key, space in self._spaces.items()
+                for name in self._names.intersection(space)
+                if (key, name) not in self.variables
             }
-            watched |= new
+            self.variables |= new
             waiting = [space[name] for (_, name), space in new.items()]
-        self._names = [(space, name, space[name]) for (_, name), space in watched.items()]
-        self._contents = gc.get_referents(*self._containers)
-        self._bytes = [array.tobytes() for array in self._arrays]
 
-    def _look_into(self, thing: Any, spaces: dict[int, Any], names: dict[str, None]) -> list[Any]:
+    def _look_into(self, thing: Any) -> list[Any]:
         if isinstance(thing, FunctionType):
-            if _is_users(thing.__globals__):
-                spaces[id(thing.__globals__)] = thing.__globals__
-                names |= dict.fromkeys(_names_in(thing.__code__))
-            held = thing.__closure__ or (), thing.__defaults__ or (), thing.__kwdefaults__ or {}
-            return [*held[0], *held[1], *held[2].values()]
-        if isinstance(thing, ModuleType):
-            if _is_users(vars(thing)):
-                spaces[id(vars(thing))] = vars(thing)
-            return []
-        if isinstance(thing, type):
-            spaces |= {id(base): vars(base) for base in thing.__mro__ if base is not object}
-            names["__call__"] = None
-            return []
-        if isinstance(thing, (random.Random, np.random.Generator, np.random.RandomState)):
-            self.generators.append(thing)
-            return []
-        if isinstance(thing, np.ndarray):
-            self._arrays.append(thing)
-            return list(thing.flat) if thing.dtype == object else []
+            if self._add_module(thing.__globals__):
+                self._names.update(_names_in(thing.__code__))
+            keywords = thing.__kwdefaults__ or {}
+            return [*(thing.__closure__ or ()), thing.__defaults__, *keywords.values()]
         if isinstance(thing, Opaque):
             return [thing.__wrapped__]
-        if hasattr(thing, "__dict__"):
-            vars(thing)  # Python makes the dict on demand, which must not look like a change
-        if not isinstance(thing, (tuple, MethodType, BuiltinFunctionType)):
-            self._containers.append(thing)
-        return gc.get_referents(thing)
+        if isinstance(thing, ModuleType):
+            self._add_module(vars(thing))
+        elif isinstance(thing, type):
+            self._spaces |= {id(base): vars(base) for base in thing.__mro__[:-1]}
+        elif isinstance(thing, (random.Random, np.random.Generator, np.random.RandomState)):
+            self.generators.append(thing)
+        elif isinstance(thing, np.ndarray):
+            self.arrays.append(thing)
+            return list(thing.flat) if thing.dtype == object else []
+        else:
+            getattr(thing, "__dict__", None)  # made on demand, which must not look like a change
+            if thing is not None and not isinstance(
+                thing, (tuple, MethodType, BuiltinFunctionType)
+            ):
+                self.containers.append(thing)
+            return gc.get_referents(thing)
+        return []
+
+    def _add_module(self, space: Namespace) -> bool:
+        """Only the user's own: an installed library's globals are taken to be fixed."""
+        name, path = space.get("__name__", ""), space.get("__file__") or ""
+        if name.partition(".")[0] == "autograd_lite" or path.startswith(_INSTALLED):
+            return False
+        self._spaces[id(space)] = space
+        return True
+
+
+class Watch:
+    """A snapshot of a function's reach."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        reach = Reach(function)
+        self._variables = [(at, name, at[name]) for (_, name), at in reach.variables.items()]
+        self._containers, self._contents = reach.containers, gc.get_referents(*reach.containers)
+        self._arrays = [(array, array.tobytes()) for array in reach.arrays]
 
     def changed(self) -> bool:
-        """Whether anything is no longer what it was."""
-        for space, name, held in self._names:
+        """Whether anything is no longer the very object, or the numbers, that it was."""
+        for space, name, held in self._variables:
             if space.get(name) is not held:
                 return True
-        if self._containers:
-            now = gc.get_referents(*self._containers)
-            if len(now) != len(self._contents) or not all(map(is_, now, self._contents)):
+        for array, held in self._arrays:
+            if array.tobytes() != held:
                 return True
-        return bool(self._arrays) and self._bytes != [array.tobytes() for array in self._arrays]
-
-
-def _is_users(namespace: Any) -> bool:
-    """Whether a module is the user's own. An installed library's globals are taken as fixed."""
-    name, path = namespace.get("__name__", ""), namespace.get("__file__") or ""
-    is_library = name.partition(".")[0] == "autograd_lite" or path.startswith(_INSTALLED)
-    return name == "__main__" or not is_library
+        if not self._containers:
+            return False
+        now = gc.get_referents(*self._containers)
+        return len(now) != len(self._contents) or not all(map(is_, now, self._contents))
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

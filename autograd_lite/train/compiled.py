@@ -54,7 +54,9 @@ class _Run:
         self.table[:, :width], self.table[:, width:] = task.inputs, task.targets
 
         columns = [Value(number) for number in self.table[0].tolist()]
-        traced = trace(lambda: task.row_loss(0, columns), task.parameters, columns)
+        traced = trace(
+            lambda: task.row_loss(0, columns), [task.model, task.loss], task.parameters, columns
+        )
         _refuse_old_results(traced.shared, task.parameters)
         shared = [leaf.data for leaf in traced.shared]
         check_targets(traced, shared, self.table)

@@ -72,7 +72,7 @@ def train(name):
 
 
 def pendulum():
-    start, results, bound = np.array(workloads.PENDULUM_START), np.zeros(5), []
+    start, results, bound = np.zeros(4), np.zeros(5), []
 
     def call():
         if not bound:
@@ -80,6 +80,8 @@ def pendulum():
             value = workloads.pendulum(*casadi.vertsplit(xs), casadi.sin)
             both = casadi.vertcat(value, casadi.gradient(value, xs))
             bound.extend(bind(casadi.Function("f", [xs], [both]), [start], [results]))
+        start[:] = workloads.PENDULUM_START
         bound[1]()
+        return results.tolist()
 
-    return workloads.time_calls(call, lambda _: results.tolist())
+    return workloads.time_calls(call, list)

@@ -31,7 +31,7 @@ class Network:
     def epochs(self):
         """Enough for a timed run that what a call costs to start hardly counts."""
         weights = sum(a * b for a, b in pairwise(self.widths))
-        return max(1, int(2e9 / (weights * (self.batch + 8) * self.batches)))
+        return max(1, int(1e10 / (weights * (self.batch + 8) * self.batches)))
 
     def data(self):
         """X and y, as [batch, row, ...]."""
