@@ -1,7 +1,7 @@
 """One trace of a compiled function, and the `Value` that each call of it gives."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from math import isfinite, isnan
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from autograd_lite.calculus.sweeps import gradients
 from autograd_lite.compiler.arguments import rebuild
-from autograd_lite.compiler.native import Floats, Program
+from autograd_lite.compiler.native import Floats
 from autograd_lite.compiler.programs import check_targets, gradient_program
 from autograd_lite.compiler.trace import trace
 from autograd_lite.compiler.watch import Watch
@@ -17,6 +17,8 @@ from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.functions import mean
 from autograd_lite.engine.ops import OFF, Op
 from autograd_lite.engine.value import Scalar, Value, lift, make_node
+
+Run = Callable[[Sequence[float], Floats | None], tuple[float, ...]]
 
 
 class Version:
@@ -49,26 +51,26 @@ class Version:
         return make_node(results[0], op, parents, results[1:])
 
     @cached_property
-    def _program(self) -> Program:
+    def _run(self) -> Run:
+        """Gives the value, and then the slope along each parent."""
         if self.traced.returns_list:
             raise TypeError(f"{self.name} returns a list, which only .map accepts")
-        return gradient_program(self.traced.graph, self.wanted, careful=False)
+        compile_ = partial(gradient_program, self.traced.graph, self.wanted)
+        program, careful = compile_(careful=False), cache(partial(compile_, careful=True))
+        end = 1 + len(self.wanted)
+        has_branches = program.reported > end
 
-    @cached_property
-    def _careful_program(self) -> Program:
-        return gradient_program(self.traced.graph, self.wanted, careful=True)
-
-    def _run(self, numbers: list[float], table: Floats | None) -> tuple[float, ...]:
-        """The value, and then the slope along each parent."""
-        if self.traced.checks:
+        def run(numbers: Sequence[float], table: Floats | None) -> tuple[float, ...]:
             check_targets(self.traced, numbers, table)
-        results, end = self._program.mean(numbers, table), 1 + len(self.wanted)
-        if len(results) == end:  # no branch can cut a parent off
-            return results
-        if isnan(sum(results)):
-            results = self._careful_program.mean(numbers, table)
-        slopes = zip(results[1:end], results[end:], strict=True)
-        return results[0], *[slope if reached else OFF for slope, reached in slopes]
+            results = program.mean(numbers, table)
+            if not has_branches:
+                return results
+            if isnan(sum(results)):
+                results = careful().mean(numbers, table)
+            slopes = zip(results[1:end], results[end:], strict=True)
+            return results[0], *[slope if reached else OFF for slope, reached in slopes]
+
+        return run if has_branches or self.traced.checks else program.mean
 
     def _operation(self, numbers: list[float], table: Floats | None) -> Op:
         """The call as an operation on its parents, with its plain numbers held fixed."""

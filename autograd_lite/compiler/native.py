@@ -46,12 +46,16 @@ class Program:
         module.verify()
         self._engine = llvm.create_mcjit_compiler(module, processor)  # it owns the code's memory
         self._engine.finalize_object()
-        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (6 if layout.graph.columns else 1))
-        self.entry: Any = signature(self._engine.get_function_address("entry"))
+        address = self._engine.get_function_address("entry")
+        # A loop over batches lets other threads run. A single call is too short to be worth it.
+        over_batches = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, ctypes.c_int64)
+        self.entry: Any = (over_batches if layout.graph.columns else ctypes.PYFUNCTYPE(None))(
+            address
+        )
         self._write = struct.Struct(f"{layout.graph.shared}d").pack_into
         self._read = struct.Struct(f"{reported}d").unpack_from
         self._first_output = 8 * layout.output_cells[0]
-        self._idle: list[tuple[memoryview, ctypes.c_void_p]] = []
+        self._idle: list[tuple[memoryview, Any]] = []
 
     def new_cells(self, shared: Sequence[float] = ()) -> Floats:
         """The memory for one run, with the constants and the first shared leaves in place."""
@@ -72,7 +76,10 @@ class Program:
             cells, address = lease = self._idle.pop()
         except IndexError:
             fresh = self.new_cells()
-            cells, address = lease = fresh.data, ctypes.c_void_p(fresh.ctypes.data)
+            cells, address = lease = (
+                fresh.data,
+                ctypes.byref(ctypes.c_double.from_buffer(fresh.data)),
+            )
         self._write(cells, 0, *shared)
         self.entry(address)
         outputs = self._read(cells, self._first_output)

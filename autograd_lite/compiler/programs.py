@@ -90,7 +90,9 @@ def evaluate(graph: Graph, shared: Sequence[float], table: Floats | None) -> Flo
 def check_targets(traced: Trace, shared: Sequence[float], table: Floats | None) -> None:
     """Make, on every row, the checks that the losses made on the traced one."""
     graph = traced.targets
-    if max(graph.outputs, default=0) < graph.leaves:  # they are given, not computed
+    if not traced.checks:
+        return
+    if max(graph.outputs) < graph.leaves:  # they are given, not computed
         given = [*shared, *(() if table is None else table.T)]
         columns: Any = [np.atleast_1d(given[i]) for i in graph.outputs]
     else:

@@ -91,7 +91,7 @@ EXPANSIONS: dict[Op, Callable[..., int]] = {
 def _gather_sums(graph: Graph) -> Graph:
     """Find the dots in chains of + and ×, such as the sums that the chain rule makes."""
     new, inner = Builder(graph.shared, graph.columns), partial_sums(graph)
-    moved = list(range(graph.leaves))
+    moved, depths = list(range(graph.leaves)), [0] * graph.leaves
 
     def dot(pairs: Iterable[Sequence[int]], start: list[int]) -> int:
         # A loop reads each side in one way, so pairs of different stages go in different dots.
@@ -120,9 +120,12 @@ def _gather_sums(graph: Graph) -> Graph:
 
     for i, node in enumerate(graph.nodes[graph.leaves :], graph.leaves):
         op, args, _ = node
+        depths.append(1 + max(map(depths.__getitem__, args), default=-1))
         if op in (ops.add, ops.total):
             whole = () if i in inner else terms(graph, i, inner)
-            moved.append(add_up(whole if len(whole) >= LONG else args))
+            # Terms that arise one after another, as in a simulation, are best added as they come.
+            side_by_side = 2 * len({depths[term] for term in whole}) <= len(whole)
+            moved.append(add_up(whole if len(whole) >= LONG and side_by_side else args))
         elif op is ops.dot and (n := len(args) // 2):
             pairs = zip(args[:n], args[n:], strict=False)
             moved.append(dot(pairs, [moved[bias] for bias in args[2 * n :]]))

@@ -108,13 +108,14 @@ class Watch:
         for space, name, held in self._variables:
             if space.get(name) is not held:
                 return True
-        for array, held in self._arrays:
-            if array.tobytes() != held:
-                return True
-        if not self._containers:
+        if not (self._containers or self._arrays):
             return False
         now = gc.get_referents(*self._containers)
-        return len(now) != len(self._contents) or not all(map(is_, now, self._contents))
+        return (
+            len(now) != len(self._contents)
+            or not all(map(is_, now, self._contents))
+            or any(array.tobytes() != held for array, held in self._arrays)
+        )
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
