@@ -2,12 +2,18 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from autograd_lite.engine.floats import as_float, quietly
 from autograd_lite.engine.functions import apply
 from autograd_lite.engine.ops import Op, Rule
 from autograd_lite.engine.value import Scalar, Value, lift
+
+_KEEP_THE_GRAPH = (
+    "its partials must be written in this library's operations, such as ag.cos(x), "
+    "with no math.cos(x) or x.data, so that they can be differentiated in turn"
+)
 
 
 def primitive(name: str, forward: Callable[..., float], partials: Rule) -> Callable[..., Any]:
@@ -29,7 +35,7 @@ def primitive(name: str, forward: Callable[..., float], partials: Rule) -> Calla
         try:
             result = forward(*numbers)
         except OverflowError:
-            return math.inf
+            return _overflow(forward, numbers)
         except (ValueError, ZeroDivisionError):  # how `math` says "outside the domain"
             return math.nan
         number = math.nan if isinstance(result, complex) else as_float(result)
@@ -54,8 +60,14 @@ def primitive(name: str, forward: Callable[..., float], partials: Rule) -> Calla
             try:
                 slopes = run_rule(*operands_and_out)
                 usable = not any(isinstance(slope, complex) for slope in slopes)
-            except (ArithmeticError, AttributeError):
+            except (ArithmeticError, AttributeError) as error:
+                if getattr(error, "name", None) in ("data", "item"):
+                    raise TypeError(f"{name}: {_KEEP_THE_GRAPH}") from error
                 usable = False
+            except TypeError as error:
+                if on_nodes:
+                    raise TypeError(f"{name}: {_KEEP_THE_GRAPH}") from error
+                raise
             if not usable:  # nodes have IEEE arithmetic and methods such as .cos(); floats do not
                 slopes = run_rule(*map(lift, operands_and_out))
         return tuple(s if on_nodes and isinstance(s, Value) else lift(s)._data for s in slopes)
@@ -68,3 +80,11 @@ def primitive(name: str, forward: Callable[..., float], partials: Rule) -> Calla
     operation.__name__ = operation.__qualname__ = name
     operation.__doc__ = f"The primitive {name}: a node for Values, and a float for plain numbers."
     return operation
+
+
+def _overflow(forward: Callable[..., float], numbers: tuple[float, ...]) -> float:
+    """±inf. Python's error has no sign, so it comes from the nearest smaller inputs that fit."""
+    for halvings in range(1, 1024):
+        with suppress(ArithmeticError, ValueError, TypeError):
+            return math.inf * forward(*(math.ldexp(x, -halvings) for x in numbers))
+    return math.nan

@@ -10,11 +10,16 @@ from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value, topological_order
 
 TOLERANCE = 1e-5  # relative; a hundredth of the 0.1% error that must be caught
-SHRINK = 8.0
+# No round numbers, or two steps in a row could both be whole periods of the function.
+FIRST_STEP = math.e / 400
+SHRINK = math.e**2
 
 
 class Estimate(NamedTuple):
-    """A central difference and a bound on its error. `jump` is the change of slope at a kink."""
+    """A central difference and a bound on its error.
+
+    `jump` is the change of slope at a kink, and is infinite where the value itself jumps.
+    """
 
     slope: float
     error: float
@@ -23,7 +28,10 @@ class Estimate(NamedTuple):
     def allows(self, claimed: float) -> bool:
         """Whether `claimed` fits; at a kink, whether it lies between the slopes on either side."""
         room = TOLERANCE * abs(self.slope) + self.error + abs(self.jump) / 2 * (1 + TOLERANCE)
-        return math.isfinite(claimed) and abs(claimed - self.slope) <= room
+        return math.isfinite(claimed + self.jump) and abs(claimed - self.slope) <= room
+
+
+UNKNOWN = Estimate(math.nan, math.inf)
 
 
 def rounding_noise(output: Value) -> float:
@@ -42,9 +50,9 @@ def nudge(evaluate: Callable[[], float], leaf: Value, centre: float, noise: floa
     a kink.
     """
     x = leaf.data
-    step = max(abs(x), 1.0) / 2**7
+    step = max(abs(x), 1.0) * FIRST_STEP
     smallest = max(min(abs(x) or 1.0, 1.0) / 2**40, 4 * math.ulp(x))
-    smooth = kink = Estimate(math.nan, math.inf)
+    smooth = kink = UNKNOWN
     last_slope = last_gap = math.nan
     while step >= smallest and noise / step < smooth.error:
         left, right = (_secant(evaluate, leaf, centre, x + way * step) for way in (-1, 1))
@@ -53,11 +61,13 @@ def nudge(evaluate: Callable[[], float], leaf: Value, centre: float, noise: floa
         error = abs(slope - last_slope) + blur
         if abs(gap) <= abs(last_gap) / 4 + 4 * blur:
             if error < smooth.error and (not kink.jump or 16 * blur < abs(kink.jump)):
-                smooth, kink = Estimate(slope, error), Estimate(math.nan, math.inf)
+                smooth, kink = Estimate(slope, error), UNKNOWN
             if smooth.error <= TOLERANCE * abs(smooth.slope) or slope == last_slope:
                 break
         elif abs(gap) > 16 * blur and math.isfinite(error):
-            kink = Estimate(slope, error + abs(gap - last_gap), gap)
+            breaks = abs(gap) > SHRINK / 2 * abs(last_gap)
+            kink = Estimate(slope, error + abs(gap - last_gap), math.inf if breaks else gap)
+            smooth = UNKNOWN  # longer steps agreed only by chance
         last_slope, last_gap, step = slope, gap, step / SHRINK
     return kink if kink.jump else smooth
 

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from autograd_lite.calculus.differences import Estimate, nudge, rounding_noise
+from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.calculus.sweeps import gradients
-from autograd_lite.engine import ops
+from autograd_lite.calculus.transforms import in_kind
+from autograd_lite.engine.rows import as_row, is_row
 from autograd_lite.engine.value import Scalar, Value, lift, topological_order
 
 ROWS_SHOWN = 20
+REPEATS = 12  # to notice a random function, even one with only two outcomes
 
 
 class InputCheck(NamedTuple):
-    """One input's result. `verdict` is "ok", "wrong", "kink" or "not finite".
+    """One input's result. `verdict` is "ok", "wrong", "kink", "jump" or "not finite".
 
     At a kink there is no derivative to match: `ok` then says whether the gradient lies between
     the slopes on either side.
@@ -61,16 +64,21 @@ def gradcheck(f: Callable[[list[Value]], Scalar], xs: Iterable[Scalar]) -> Gradi
     At a kink the slope differs on the two sides: check a point nearby.
     2 of 2 gradients pass.
     """
-    if not isinstance(xs, Iterable):
+    if not is_row(xs):
         raise TypeError("gradcheck takes a list of inputs, such as [1.5] or model.parameters()")
-    inputs = [x if isinstance(x, Value) else Value(x) for x in xs]
+    inputs = [x if isinstance(x, Value) else Value(x) for x in as_row(xs)]
     if not inputs or any(x.parents for x in inputs):
         raise ValueError("gradcheck needs one or more inputs: numbers, or Values that are leaves")
 
     def run() -> Value:
-        return lift(f(list(inputs)))
+        return lift(f(in_kind(xs, list(inputs))))
 
     output = run()
+    if not math.isnan(output.data) and any(run() != output for _ in range(REPEATS)):
+        raise ValueError(
+            "the function gives different results for the same inputs, so nudging tells nothing: "
+            "draw its random numbers once, outside it"
+        )
     noise = rounding_noise(output)
     report = GradientReport()
     for i, (x, gradient) in enumerate(zip(inputs, gradients(output, inputs), strict=True)):
@@ -80,6 +88,8 @@ def gradcheck(f: Callable[[list[Value]], Scalar], xs: Iterable[Scalar]) -> Gradi
         report.append(
             InputCheck(name, gradient, estimate.slope, verdict, estimate.allows(gradient))
         )
+    if report and set(inputs).isdisjoint(topological_order(output)):
+        raise ValueError("the function's result does not depend on any of these inputs")
     return report
 
 
@@ -87,7 +97,7 @@ def _verdict(gradient: float, estimate: Estimate, output: Value, x: Value) -> st
     if not (math.isfinite(gradient) and math.isfinite(estimate.slope)):
         return "not finite"
     if estimate.jump:
-        return "kink"
+        return "jump" if math.isinf(estimate.jump) else "kink"
     if estimate.allows(gradient):
         return "ok"
     return "kink" if _meets_kink(output, x) else "wrong"
@@ -95,14 +105,8 @@ def _verdict(gradient: float, estimate: Estimate, output: Value, x: Value) -> st
 
 def _meets_kink(output: Value, x: Value) -> bool:
     """Kinks can cancel, as in relu(x) − relu(−x) at 0, and then only the graph shows them."""
-    behind = [node for node in topological_order(output) if _is_on_kink(node)]
+    behind = [node for node in topological_order(output) if is_on_kink(node)]
     return any(any(gradients(parent, [x])) for node in behind for parent in node.parents)
-
-
-def _is_on_kink(node: Value) -> bool:
-    if node.op in (ops.maximum, ops.minimum):
-        return node.parents[0] == node.parents[1]
-    return node.op in (ops.relu, ops.leaky_relu, ops.abs) and node.parents[0] == 0
 
 
 def _interest(row: InputCheck) -> Any:

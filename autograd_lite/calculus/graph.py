@@ -33,6 +33,13 @@ def local_rules(node: Value) -> tuple[Any, ...]:
         return node.op.partials(*operands, node)
 
 
+def is_on_kink(node: Value, within: float = 0.0) -> bool:
+    """Whether the node's slope changes abruptly at its present operands."""
+    if node.op in (ops.maximum, ops.minimum):
+        return abs(node.parents[0]._data - node.parents[1]._data) <= within
+    return node.op in (ops.relu, ops.leaky_relu, ops.abs) and abs(node.parents[0]._data) <= within
+
+
 def is_stale(node: Value) -> bool:
     """Whether the node's value and slopes no longer follow from its parents' present values."""
     if not node.parents:

@@ -33,7 +33,20 @@ def gradients(output: Scalar, inputs: Iterable[Value], create_graph: bool = Fals
     if not create_graph:
         return sweep_back(root, order, wanted, on_nodes=False)
     require_fresh(order)
-    return [lift(slope) for slope in sweep_back(root, order, wanted, on_nodes=True)]
+    start = next(clock)
+    return nodes_of_their_own(sweep_back(root, order, wanted, on_nodes=True), start)
+
+
+def nodes_of_their_own(results: Iterable[Scalar], start: int) -> list[Value]:
+    """A node for each result, none twice and none from before `start`.
+
+    The slope of x × y along x is y. Given y itself, a caller who labelled the slope would rename
+    y, and one who updated y would change the slope.
+    """
+    nodes: dict[Value, None] = {}
+    for node in map(lift, results):
+        nodes[+node if node.born < start or node in nodes else node] = None
+    return list(nodes)
 
 
 def sweep_back(

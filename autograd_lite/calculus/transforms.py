@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from autograd_lite.calculus.graph import nodes_since, require_fresh
-from autograd_lite.calculus.sweeps import sweep_back, sweep_forward
+from autograd_lite.calculus.sweeps import nodes_of_their_own, sweep_back, sweep_forward
 from autograd_lite.engine import ops
+from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Scalar, Value, clock, lift
 
 Function = Callable[..., Any]
@@ -24,13 +25,9 @@ class _Call:
 
     def watch(self, argument: Any) -> Any:
         """The argument, with a fresh variable in place of each number."""
-        if _is_sequence(argument):
-            watched = [self.watch(item) for item in argument]
-            if getattr(argument, "ndim", 0) and hasattr(argument, "reshape"):
-                array = argument.astype(object)  # a NumPy array stays one
-                array[...] = watched
-                return array
-            return watched
+        if is_row(argument):
+            rows = argument.to_numpy() if hasattr(argument, "to_numpy") else argument
+            return in_kind(argument, [self.watch(item) for item in rows])
         self.variables.append(+argument if isinstance(argument, Value) else Value(argument))
         return self.variables[-1]
 
@@ -47,6 +44,13 @@ class _Call:
             and (node.born < self.start or not node.parents)
             for node in self.order
         )
+        if own.isdisjoint(self.order):
+            given = {p for v in own for p in v.parents if p.op is ops.parameter}
+            if not given.isdisjoint(self.order):
+                raise ValueError(
+                    "the function ignores its argument and reads the model's parameters itself: "
+                    "for their slopes, use gradients(loss, model.parameters())"
+                )
         if self.on_nodes:
             require_fresh(node for node in self.order if node.born > self.start)
 
@@ -64,14 +68,14 @@ class _Call:
                 original[variable] = variable.parents[0]
             else:
                 variable.op = ops.constant  # it stood for a plain number
-        nodes = [lift(result) for result in results]
+        nodes = nodes_of_their_own(results, self.start)
         for node in nodes_since(self.start, nodes):
             if not original.keys().isdisjoint(node.parents):
                 node.parents = tuple(original.get(parent, parent) for parent in node.parents)
             if node.neuron and node.born > self.start:
                 neuron, inputs = node.neuron
                 node.neuron = neuron, tuple(original.get(x, x) for x in inputs)
-        return [original.get(node, node) for node in nodes]
+        return nodes
 
 
 def value_and_grad(f: Function, argnums: int | Sequence[int] = 0) -> Function:
@@ -86,13 +90,13 @@ def value_and_grad(f: Function, argnums: int | Sequence[int] = 0) -> Function:
         call = _Call()
         watched = {position: call.watch(args[position]) for position in dict.fromkeys(positions)}
         output = f(*(watched.get(i, arg) for i, arg in enumerate(args)), **kwargs)
-        if _is_sequence(output):
+        if is_row(output):
             raise TypeError("grad needs a function with one output; for several, use jacobian")
         call.finish(output)
         value, *slopes = call.hand_over([call.outputs[0], *call.slopes(call.outputs[0])])
         shaped = dict(zip(watched, _shape_like(list(watched.values()), slopes), strict=True))
         picked = tuple(shaped[position] for position in positions)
-        return value, picked if _is_sequence(argnums) else picked[0]
+        return value, picked if is_row(argnums) else picked[0]
 
     return differentiated
 
@@ -100,8 +104,9 @@ def value_and_grad(f: Function, argnums: int | Sequence[int] = 0) -> Function:
 def grad(f: Function, argnums: int | Sequence[int] = 0) -> Function:
     """The derivative of `f` with respect to argument `argnums`, or to each of several.
 
-    An argument is a number, a `Value` or a sequence of them. The results are floats when they
-    depend only on the plain numbers passed in, and otherwise `Value`s. Calls nest to any order.
+    An argument is a number, a `Value` or a sequence of them, and an array gives an array. The
+    results are floats when they depend only on the plain numbers passed in, and otherwise
+    `Value`s. Calls nest to any order.
 
     >>> cube = lambda x: x**3
     >>> grad(cube)(2), grad(grad(cube))(2)
@@ -130,7 +135,7 @@ def jacobian(f: Function) -> Function:
         outputs = _settled(f(inputs))
         call.finish(outputs)
         flat = iter(call.hand_over([s for output in call.outputs for s in call.slopes(output)]))
-        return _shape_like(outputs, [_shape_like(inputs, flat) for _ in call.outputs])
+        return _shape_like(outputs, [_shape_like(_settled(inputs), flat) for _ in call.outputs])
 
     return matrix
 
@@ -175,21 +180,26 @@ def _positions(argnums: Any, count: int) -> list[int]:
     return [i % count for i in asked]
 
 
-def _is_sequence(thing: Any) -> bool:
-    if isinstance(thing, (Value, float, int, str, bytes, dict, set)):
-        return False
-    return isinstance(thing, Iterable) and getattr(thing, "ndim", 1) > 0
+def in_kind(model: Any, items: list[Any]) -> Any:
+    """The items as a NumPy array if `model` is an array or a data frame, and else as a list."""
+    if not hasattr(model, "__array__"):
+        return items
+    import numpy
+
+    return numpy.array(items)
 
 
 def _settled(thing: Any) -> Any:
     """Nested lists, so that a generator can be walked twice."""
-    return [_settled(item) for item in thing] if _is_sequence(thing) else thing
+    return [_settled(item) for item in thing] if is_row(thing) else thing
 
 
 def _flatten(thing: Any) -> list[Any]:
-    return [leaf for item in thing for leaf in _flatten(item)] if _is_sequence(thing) else [thing]
+    return [leaf for item in thing for leaf in _flatten(item)] if is_row(thing) else [thing]
 
 
 def _shape_like(model: Any, flat: Iterable[Any]) -> Any:
     items = iter(flat)
-    return [_shape_like(part, items) for part in model] if _is_sequence(model) else next(items)
+    if not is_row(model):
+        return next(items)
+    return in_kind(model, [_shape_like(part, items) for part in model])

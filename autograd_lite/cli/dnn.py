@@ -16,7 +16,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from autograd_lite import nn
+from autograd_lite import nn, relu
 from autograd_lite.teach.formula import read_number
 from autograd_lite.teach.names import show_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
@@ -89,7 +89,7 @@ def _train(
     model: ThreeLayerDNN, alpha: float, epochs: int, seed: int, say: Callable[[str], None]
 ) -> dict[str, Any]:
     """Learn a feature cross, which no linear model can: a click only if both features are 1."""
-    n = len(model.w[0])
+    n, uses_relu = len(model.w[0]), model.layers[0].neurons[0].activation is relu
     rows = [[a, b, *[0] * (n - 2)][:n] for a in (0, 1) for b in (0, 1)]
     clicks = [math.prod(row[:2]) for row in rows]
     task = "x_1" if n == 1 else "x_1 · x_2 (a click only if both features are 1)"
@@ -112,6 +112,9 @@ def _train(
     for row, click, output in zip(rows, clicks, outputs, strict=True):
         shown = ", ".join(map(str, row[:4])) + ", …" * (n > 4)
         say(f"  x = ({shown})  y = {click}  Output = {output:6.3f}")
+    if max(abs(output - click) for output, click in zip(outputs, clicks, strict=True)) > 0.25:
+        dead = " A ReLU unit that is off for every sample stops learning." * uses_relu
+        say(wrap(f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs."))
     return {"x": rows, "y": clicks, "losses": losses, "outputs": outputs}
 
 

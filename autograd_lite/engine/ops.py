@@ -27,7 +27,7 @@ class Op:
     __slots__ = ("forward", "name", "partials", "symbol")
 
     def __init__(self, name: str, symbol: str, forward: Callable[..., float], partials: Rule):
-        self.name: str = name
+        self.name = name
         self.symbol = symbol
         self.forward = forward
         self.partials = partials
@@ -44,7 +44,8 @@ class Op:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         # Operations are compared by identity, so a copied graph must share the declared ones.
-        if globals().get(self.name) is self:
+        is_declared = globals().get(self.name) is self
+        if is_declared:
             return self.name
         return Op, (self.name, self.symbol, self.forward, self.partials)
 

@@ -3,10 +3,12 @@
 import math
 import random
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
 from autograd_lite.engine import functions, ops
+from autograd_lite.engine.rows import as_row
 from autograd_lite.engine.value import Scalar, Value, lift, record
 from autograd_lite.nn.module import Module
 
@@ -66,7 +68,10 @@ class Neuron(Module):
     def _fire(self, inputs: tuple[Value, ...]) -> Value:
         bias = () if self.b is None else (self.b,)
         if self.fused:
-            z = record(ops.dot, (*self.w, *inputs, *bias))
+            try:
+                z = record(ops.dot, (*self.w, *inputs, *bias))
+            except AttributeError:
+                raise TypeError("a weight was replaced by a plain number: set its .data") from None
         else:
             first, *rest = [w * x for w, x in zip(self.w, inputs, strict=True)]
             z = sum([*rest, *bias], first)
@@ -164,7 +169,7 @@ class MLP(Module):
 
     @staticmethod
     def from_layers(layers: Iterable[Layer]) -> "MLP":
-        """An MLP of ready-made layers, which may each have their own activation."""
+        """An MLP of these very layers, labelled anew. Each may have its own activation."""
         model = object.__new__(MLP)
         model._stack(layers)
         return model
@@ -173,6 +178,12 @@ class MLP(Module):
         self.layers = list(layers)
         if not self.layers:
             raise ValueError("an MLP needs at least one layer")
+        for k, (below, above) in enumerate(pairwise(self.layers), 1):
+            gives, takes = len(below.neurons), len(above.neurons[0].w)
+            if gives != takes:
+                raise ValueError(
+                    f"layer {k} has {gives} outputs, but the next takes {takes} inputs"
+                )
         for k, layer in enumerate(self.layers, 1):
             output = "out" if k == len(self.layers) else f"h{k}"
             layer.relabel(f"layer {k}", f"w{k}", f"b{k}", f"z{k}", output)
@@ -247,21 +258,16 @@ def _weight_limit(init: str, activation: object, fan_in: int, fan_out: int) -> f
 
 
 def _as_inputs(x: Inputs, nin: int) -> tuple[Value, ...]:
-    items = x if isinstance(x, Iterable) else [x]
-    inputs = tuple([item if isinstance(item, Value) else _lift_input(item) for item in items])
+    inputs = tuple([item if type(item) is Value else lift(item) for item in as_row(x)])
     if len(inputs) != nin:
         raise ValueError(f"the model takes {nin} inputs, but got {len(inputs)}")
     return inputs
 
 
-def _lift_input(item: float) -> Value:
-    if getattr(item, "ndim", 0) or isinstance(item, (list, tuple)):
-        raise TypeError("a model takes one row at a time: use [model(row) for row in X]")
-    return lift(item)
-
-
 def _linear_state(neurons: list[Neuron]) -> dict[str, Any]:
     state: dict[str, Any] = {"weight": [neuron.w for neuron in neurons]}
+    if len({neuron.b is None for neuron in neurons}) > 1:
+        raise ValueError("a layer's state needs a bias for every neuron, or for none")
     if neurons[0].b is not None:
         state["bias"] = [neuron.b for neuron in neurons]
     return state

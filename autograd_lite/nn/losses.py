@@ -6,6 +6,7 @@ from typing import Any
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.functions import apply, relu, softplus, total
+from autograd_lite.engine.rows import as_row
 from autograd_lite.engine.value import Scalar, Value, lift
 
 Outputs = Iterable[Scalar] | Scalar
@@ -21,7 +22,7 @@ def squared_error(prediction: Outputs, target: Outputs) -> Any:
     >>> squared_error([Value(1), Value(2)], [0, 0]).data
     2.5
     """
-    predictions, targets = _listed(prediction), _listed(target)
+    predictions, targets = as_row(prediction), as_row(target)
     if len(predictions) != len(targets):
         raise ValueError(
             f"the prediction has {len(predictions)} numbers, but the target has {len(targets)}"
@@ -52,7 +53,7 @@ def cross_entropy(logits: Iterable[Scalar], index: Scalar) -> Any:
     >>> loss.data, loss.local_grads[1:]
     (1000.0, (1.0, -1.0))
     """
-    scores, indices = _listed(logits), _listed(index)
+    scores, indices = as_row(logits), as_row(index)
     classes = len(scores)
     if classes < 2:
         raise ValueError(
@@ -81,13 +82,8 @@ def require(target: Scalar, allowed: Callable[[Any], Any], rule: str) -> None:
         collected.append((target, allowed, rule))
 
 
-def _listed(outputs: Outputs) -> list[Any]:
-    items = outputs if isinstance(outputs, Iterable) else [outputs]
-    return [item if isinstance(item, Value) else lift(item)._data for item in items]
-
-
 def _single(loss: str, outputs: Outputs) -> Any:
-    items = _listed(outputs)
+    items = as_row(outputs)
     if len(items) != 1:
         raise ValueError(f"{loss} takes 1 output and 1 target, but got {len(items)} numbers")
     return items[0]

@@ -1,5 +1,6 @@
 """`Module`: anything that owns parameters, and can list, export and import them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -22,7 +23,7 @@ class Module:
 
     def __setattr__(self, name: str, held: object) -> None:
         super().__setattr__(name, held)
-        _find([(name, held)], None, {}, deep=False)  # so that its Values are parameters at once
+        _find([(name, held)], None, {}, None)  # so that its Values are parameters at once
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each parameter once, under its path of attributes, such as `layers[0].neurons[1].b`."""
@@ -39,6 +40,7 @@ class Module:
 
     def state_dict(self) -> dict[str, Any]:
         """The weights as nested lists, under the keys that PyTorch would use."""
+        self._parts()  # for its check that no weight has been lost
         return {key: _numbers(held) for key, held in self._state().items()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -51,12 +53,16 @@ class Module:
             parameter.data = number
 
     def _parts(self) -> Iterable[tuple[Any, Any]]:
-        return _find(vars(self).items(), None, {id(self): (self, None)}, deep=True).values()
+        results: list[tuple[Value, Path]] = []
+        found = _find(vars(self).items(), None, {id(self): (self, None)}, results)
+        for result, path in results:
+            _refuse_lost_weight(result, _spell(path), found)
+        return found.values()
 
     def _state(self) -> dict[str, Any]:
         """The shape of `state_dict`, holding the parameters themselves."""
         state: dict[str, Any] = {}
-        for part, path in _find(vars(self).items(), None, {}, deep=False).values():
+        for part, path in _find(vars(self).items(), None, {}, None).values():
             key = _spell(path).replace("[", ".").replace("]", "")
             if isinstance(part, Value):
                 state[key] = part
@@ -70,25 +76,51 @@ Path = tuple[Any, Any] | None
 Found = dict[int, tuple[Any, Path]]
 
 
-def _find(items: Iterable[tuple[Any, Any]], path: Path, found: Found, deep: bool) -> Found:
-    """Add to `found` the parameters and modules among `items`; if `deep`, those inside modules."""
+def _find(
+    items: Iterable[tuple[Any, Any]],
+    path: Path,
+    found: Found,
+    results: list[tuple[Value, Path]] | None,
+) -> Found:
+    """Add to `found` the parameters and modules among `items`.
+
+    Given a list of `results`, it looks inside the modules too, and lists the inner nodes it meets.
+    """
     for key, held in items:
         if isinstance(held, Value):
             if held.op is ops.input:  # held by a module, it is now a parameter
                 held.op, held.label = ops.parameter, held.label or _spell((path, key))
             if held.op is ops.parameter:
                 found.setdefault(id(held), (held, (path, key)))
+            elif held.parents and results is not None:
+                results.append((held, (path, key)))
         elif held is None or isinstance(held, (str, int, float)):
             continue
         elif isinstance(held, Module):
             if id(held) not in found:
                 found[id(held)] = held, (path, key)
-                _find(vars(held).items() if deep else (), (path, key), found, deep)
+                _find(() if results is None else vars(held).items(), (path, key), found, results)
         elif isinstance(held, dict):
-            _find(held.items(), (path, key), found, deep)
-        elif isinstance(held, (list, tuple)) or getattr(held, "dtype", None) == "object":
-            _find(enumerate(held), (path, key), found, deep)
+            _find(held.items(), (path, key), found, results)
+        elif isinstance(held, (list, tuple, deque)) or getattr(held, "dtype", None) == "object":
+            _find(enumerate(held), (path, key), found, results)
     return found
+
+
+def _refuse_lost_weight(result: Value, name: str, found: Found) -> None:
+    """A stored output comes from the parameters. A result that does not was meant to be one."""
+    behind, seen = [result], {result}
+    for node in behind:
+        if id(node) in found:
+            return
+        behind += [parent for parent in node.parents if parent not in seen]
+        seen.update(node.parents)
+    if "._" not in f".{name}":
+        raise TypeError(
+            f"{name} is the result of an operation, so it cannot be trained. Write "
+            "Value(0.1 * x) for Value(x) * 0.1, and p.data -= ... for p -= ... "
+            "If it is no weight, start its name with an underscore"
+        )
 
 
 def _spell(path: Path) -> str:

@@ -61,7 +61,8 @@ def _describe(layer: Layer) -> dict[str, Any]:
     name = activation_name(first.activation)
     if any(neuron.activation is not ACTIVATIONS.get(name or "") for neuron in layer.neurons):
         raise ValueError(
-            f"a file can name one built-in activation for each layer, but not {name}: {_OTHER_WAY}"
+            f"a file can name one built-in activation for each layer, but {name} here is not "
+            f"autograd_lite's own: {_OTHER_WAY}"
         )
     return {
         "units": len(layer.neurons),

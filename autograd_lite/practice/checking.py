@@ -97,6 +97,7 @@ def check(root: Value, answers: Answers, required: Iterable[str | Value] = ()) -
         if node in claims:
             raise ValueError(f"there are two answers for {backward.names[node]!r}")
         claims[node] = _read(backward.names[node], answer)
+    required = [required] if isinstance(required, (str, Value)) else required
     claims = dict.fromkeys(map(directory.find, required)) | claims
     claimed = {node: number for node, number in claims.items() if number is not None}
     in_order = sorted(claims, key=backward.finished_at)

@@ -1,8 +1,11 @@
 """The backward pass played again with a mistake in it, to see what numbers come out."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from autograd_lite.calculus import sweeps
+from autograd_lite.calculus.differences import rounding_noise
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value, topological_order
@@ -16,6 +19,7 @@ Gradients = Mapping[Value, float]
 # Past this, so many slips are possible that one would match a wrong number by chance.
 MOST_STEPS = 150
 UNKNOWN = "None of the known mistakes gives this number: check the arithmetic, a step at a time."
+_SUSPICIOUS = 1e-6  # a larger gradient is not worth testing for rounding noise
 _CANCELLED = 1e-13  # a sum this much smaller than its terms is 0 but for rounding
 
 
@@ -50,8 +54,19 @@ class BackwardPass:
 
     def right_answers(self, node: Value) -> Intervals:
         """The answers that are right for this node's gradient."""
-        true, exact = self.gradients[node], self._exact[node]
-        return accepted(true) + (accepted(0.0) if exact == 0 != true else [])
+        true = self.gradients[node]
+        return accepted(true) + (accepted(0.0) if true and self._is_only_rounding(node) else [])
+
+    def _is_only_rounding(self, node: Value) -> bool:
+        """Whether the gradient is 0 on paper, as that of sin(x) is at π/2."""
+        size = abs(self.gradients[node])
+        if self._exact[node] == 0:
+            return True
+        if size < _SUSPICIOUS and self.steps_for(node):
+            with suppress(TypeError):  # from a rule that runs on floats alone
+                [slope] = sweeps.gradients(self.root, [node], create_graph=True)
+                return size <= rounding_noise(slope)
+        return False
 
     def finished_at(self, node: Value) -> int:
         """The index of the step that completes this node's gradient; −1 for the root."""

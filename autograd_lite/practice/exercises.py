@@ -1,12 +1,13 @@
 """`exercise`: a seeded problem in backprop by hand, with its solution and its marking."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from itertools import count
 from math import isfinite, prod
 from numbers import Integral
 
+from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value, topological_order
@@ -20,10 +21,11 @@ from autograd_lite.render.explanation import explain
 from autograd_lite.teach.expressions import Equations
 from autograd_lite.teach.formula import CONSTANTS, from_formula, input_names
 from autograd_lite.teach.names import node_names
-from autograd_lite.teach.steps import backprop_steps, final_gradients
+from autograd_lite.teach.steps import Step, backprop_steps, final_gradients
 
 _TRIES_PER_STRUCTURE = 12
 _TRIES_PER_VARIATION = 30
+_CRUMB = 1e-12
 
 
 class Exercise:
@@ -110,11 +112,16 @@ def exercises(kind: str, seed: int) -> Iterator[tuple[str, Exercise]]:
 
 
 def variations(
-    formula: str, examples: Mapping[str, float | str], how_many: int, seed: int
+    formula: str,
+    examples: Mapping[str, float | str],
+    how_many: int,
+    seed: int,
+    keep: Collection[str] = (),
 ) -> list[Exercise]:
     """The formula at different inputs: near the examples and of the same sign, or small.
 
-    It prefers gradients of a moderate size, and then numbers that tell mistakes apart.
+    It prefers gradients of a moderate size, and then numbers that tell mistakes apart. The inputs
+    named in `keep` stay at their examples.
     """
     names = input_names(formula) + [name for name in examples if name in CONSTANTS]
     build = formula_builder(formula, names)
@@ -125,8 +132,12 @@ def variations(
     if len(backprop_steps(example)) > MOST_STEPS:
         raise ValueError(f"a worksheet's formula has at most {MOST_STEPS} backward steps")
     given = {node.label: node.data for node in asked_for(example) if node.label in examples}
+    for name in set(keep).difference(given):
+        raise ValueError(f"to keep {name} fixed, it must be an input with a value, as in {name}=1")
+    if set(names).issubset(keep):
+        raise ValueError("every input is kept fixed, so the sheets would all be the same")
     for fineness in (1, 2, 10, 100, 1000):
-        choices = [_near(given.get(name), fineness) for name in names]
+        choices = [[given[n]] if n in keep else _near(given.get(n), fineness) for n in names]
         if prod(map(len, choices)) >= 4 * how_many:
             break
     dice, flaws = _dice("formula", seed), {}
@@ -141,7 +152,8 @@ def variations(
     if len(flaws) < how_many:
         raise ValueError(
             f"only {len(flaws)} of {how_many} sets of inputs were found that give finite numbers "
-            "and gradients that are mostly not zero: give example values that do, such as x=0.5"
+            "and gradients that are mostly not zero, away from any kink: "
+            "give example values that do, such as x=0.5"
         )
     return [Exercise(build(numbers)) for numbers in sorted(flaws, key=flaws.__getitem__)[:how_many]]
 
@@ -167,4 +179,10 @@ def _is_worth_setting(root: Value) -> bool:
     gradients = final_gradients(root, steps)
     zeros = [abs(gradients[node]) < 1e-12 for node in asked_for(root)]
     is_finite = all(isfinite(step.node.data) and isfinite(step.after) for step in steps)
-    return is_finite and 2 * sum(zeros) <= len(zeros)
+    return is_finite and 2 * sum(zeros) <= len(zeros) and not any(map(_rests_on_rounding, steps))
+
+
+def _rests_on_rounding(step: Step) -> bool:
+    """Whether paper and floats may differ: at a kink, or on a number that is 0 but for rounding."""
+    numbers = (step.node.data, step.local, step.after)
+    return is_on_kink(step.node, _CRUMB) or any(0 < abs(number) < _CRUMB for number in numbers)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.layers import Neuron
 from autograd_lite.nn.module import Module
@@ -116,7 +117,9 @@ def _for_a_pencil(step: Step) -> bool:
 
 def _for_a_calculator(step: Step) -> bool:
     # Nothing tiny and no cancelling, so that working to four digits stays within the 1%.
-    return abs(step.node.data) > 0.05 and abs(step.after) > max(1e-3, abs(step.before) / 4)
+    is_saturated = step.node.op in (ops.sigmoid, ops.tanh) and step.local < 0.03
+    is_large = abs(step.node.data) > 0.05 and abs(step.after) > max(1e-3, abs(step.before) / 4)
+    return is_large and not is_saturated
 
 
 KINDS = {

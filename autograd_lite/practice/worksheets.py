@@ -131,7 +131,10 @@ def _wrong_answers(problem: Exercise, backward: BackwardPass) -> Table:
         if not all(passes(gradients[node], backward.right_answers(node)) for node in asked):
             columns[slip.mistake.name] = gradients
     rows = [
-        [problem.equations.gradient(node), *(number(wrong[node], 3) for wrong in columns.values())]
+        [
+            problem.equations.gradient(node),
+            *(number(round(wrong[node], 12), 3) for wrong in columns.values()),
+        ]
         for node in asked
     ]
     return Table(["", *columns], rows)

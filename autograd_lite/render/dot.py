@@ -1,6 +1,7 @@
 """A diagram and its text as a Graphviz graph: the shapes, the colours and the sizes."""
 
 import html
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
@@ -144,6 +145,7 @@ def _layer_columns(diagram: Diagram) -> list[list[Box]]:
     feeding: dict[Box, list[Box]] = {}
     for wire in diagram.wires:
         feeding.setdefault(wire.target, []).append(wire.source)
+    uses = Counter(wire.source for wire in diagram.wires)  # a shared bias is in no one column
     layers: dict[int, list[Box]] = {}
     for box in diagram.boxes:
         if box.kind == "neuron":
@@ -155,7 +157,7 @@ def _layer_columns(diagram: Diagram) -> list[list[Box]]:
             source
             for box in neurons
             for source in feeding.get(box, ())
-            if source.kind == "weight" or source.members[0] is bias[box]
+            if source.kind == "weight" or (source.members[0] is bias[box] and uses[source] == 1)
         ]
         if any(box.kind == "weight" for box in weights):
             columns += [neurons, weights]

@@ -171,6 +171,8 @@ class _Numbers:
         meanings = []
         if self.gradients or self.show == "blanks":
             meanings.append(f"grad: ∂{wording.name_of(self.root, self.names)}/∂node.")
+        if self.gradients and any(len(boxes) > 1 for boxes in diagram.homes.values()):
+            meanings.append("Boxes of one name are one weight; its grad sums all its uses.")
         if any(wire in text for wire in diagram.wires):
             meanings.append("On the arrows: local derivatives.")
         return [Line("  ".join(meanings), "note")] if meanings else []

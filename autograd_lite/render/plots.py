@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import Any
 
 from autograd_lite.engine import ops
-from autograd_lite.engine.value import lift
+from autograd_lite.engine.rows import as_floats
 
 try:
     import matplotlib.pyplot as plt
@@ -28,7 +28,7 @@ def loss_curve(losses: Sequence[float], ax: Any = None, label: str | None = None
 
     Pass the axes back in, with a `label`, to compare runs.
     """
-    ax = _line(ax, [lift(loss).data for loss in losses], label, "epoch", "loss")
+    ax = _line(ax, as_floats(losses), label, "epoch", "loss")
     drawn = np.concatenate([line.get_ydata() for line in ax.lines])
     wide = drawn.size and 0 < 100 * drawn.min() < drawn.max()
     ax.set_yscale("log" if wide else "linear")
@@ -78,7 +78,7 @@ def decision_boundary(
     margin = 0.2 * np.where(np.ptp(rows, axis=0) > 0, np.ptp(rows, axis=0), 1)
     across, up = np.linspace(rows.min(axis=0) - margin, rows.max(axis=0) + margin, resolution).T
     first = model(rows[0].tolist())
-    outputs = np.array([[_numbers(model([a, b])) for a in across.tolist()] for b in up.tolist()])
+    outputs = np.array([[as_floats(model([a, b])) for a in across.tolist()] for b in up.tolist()])
     classes = outputs.shape[2]
     if classes > 1:
         for k, colour in zip(range(classes), cycle(COLOURS)):
@@ -130,8 +130,4 @@ def _plane(X: Any) -> Any:
     rows = np.asarray(X, dtype=object)
     if rows.ndim != 2 or rows.shape[1] != 2:
         raise ValueError(f"this plot needs rows of 2 features, but X has the shape {rows.shape}")
-    return np.array([_numbers(row) for row in rows])
-
-
-def _numbers(outputs: Any) -> list[float]:
-    return [lift(item).data for item in (outputs if isinstance(outputs, Iterable) else [outputs])]
+    return np.array([as_floats(row) for row in rows])

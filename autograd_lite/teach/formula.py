@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import reduce
@@ -255,8 +256,11 @@ def _function(token: Token, count: int, known: Mapping[str, Value]) -> Callable[
     if token.text in known or token.text in CONSTANTS:
         raise token.error(f"{token.text} is a number, so to multiply write {token.text}*(…)")
     if name is None:
-        near = get_close_matches(token.text.lower(), FUNCTIONS, 1)
-        hint = f"did you mean {near[0]}?" if near else f"there are {', '.join(sorted(FUNCTIONS))}"
+        hint = f"there are {', '.join(sorted(FUNCTIONS))}"
+        if base := re.fullmatch(r"log_?(\d+)", token.text.lower()):
+            hint = f"write log(x)/log({base[1]})"
+        elif near := get_close_matches(token.text.lower(), FUNCTIONS, 1):
+            hint = f"did you mean {near[0]}?"
         raise token.error(f"unknown function {token.text} ({hint})")
     function, fewest, most = FUNCTIONS[name]
     if not fewest <= count <= most:
@@ -273,7 +277,7 @@ def _look_up(token: Token, known: Mapping[str, Value]) -> Scalar:
         return known[name] if name in known else CONSTANTS[name]
     if _function_name(token) and name not in ("σ", "sigma"):
         raise token.error(f"a function needs brackets, as in {name}(x)")
-    if all(letter in known for letter in name):
+    if all(letter in known or letter in CONSTANTS for letter in name):
         hint = f"for a product, write {'*'.join(name)}"
     elif near := [other for other in known if other.lower() == name.lower()]:
         hint = f"did you mean {near[0]}?"

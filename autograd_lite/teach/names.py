@@ -8,6 +8,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
 DIGITS = 4
+TYPED_DIGITS = 7
 
 
 def show_number(number: float, digits: int = DIGITS) -> str:
@@ -15,8 +16,14 @@ def show_number(number: float, digits: int = DIGITS) -> str:
 
     >>> show_number(0.19661193), show_number(3e-6), show_number(-0.0)
     ('0.1966', '3e-6', '0')
+    >>> show_number(10001), show_number(1.00001), show_number(1 - 1e-12)
+    ('10001', '1.00001', '1')
     """
-    mantissa, _, exponent = f"{number + 0.0:.{digits}g}".partition("e")
+    rounded, whole = f"{number + 0.0:.{digits}g}", f"{number + 0.0:.{TYPED_DIGITS}g}"
+    # Someone typed 10001 or 1.00001 for the sake of the last digit, and 1e4 or 1 would look exact.
+    looks_exact = float(rounded) == float(f"{number:.2g}")
+    shown = whole if looks_exact and digits >= DIGITS and float(whole) == number else rounded
+    mantissa, _, exponent = shown.partition("e")
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
 

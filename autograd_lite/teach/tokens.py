@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 MOST_CHARACTERS = 20_000
@@ -57,7 +58,9 @@ def plain(text: str) -> str:
     >>> plain("2 × 𝑥⁻¹ − ½")
     '2 * x^(-1) -  0.5 '
     """
-    text = re.sub("[⁰¹²³⁴-⁹⁺⁻ⁿⁱˣʸ]+", r"^(\g<0>)", text)
+    if not text.isascii():
+        runs = groupby(text, lambda c: unicodedata.decomposition(c).startswith("<super>"))
+        text = "".join(f"^({''.join(run)})" if raised else "".join(run) for raised, run in runs)
     text = re.sub("[¼-¾⅐-⅞]", lambda found: f" {unicodedata.numeric(found[0])} ", text)
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")  # zero-width marks
     return "\n".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).splitlines())
@@ -78,6 +81,13 @@ def statements(formula: str) -> list[list[Token]]:
         if token.text == "\n" and (opened or "operator" in beside or "equals" in beside):
             continue  # the statement goes on on the next line
         if token.kind == "open":
+            before = tokens[index - 1]
+            touches = before.kind == "name" and before.start + len(before.text) == token.start
+            is_index = before.text.endswith("_") or (
+                token.text == "[" and ahead == ["number", "close"]
+            )
+            if touches and is_index:
+                raise token.error("write an index as part of the name, as in x_1 or x1")
             opened.append(token)
             if len(opened) > MOST_BRACKETS:
                 raise token.error(f"brackets nest at most {MOST_BRACKETS} deep")

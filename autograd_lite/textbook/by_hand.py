@@ -1,13 +1,22 @@
 """What both networks share: a layer worked out on plain floats, labelled inputs, and the update."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from math import isfinite
+from typing import Any, NamedTuple, NoReturn
 
 from autograd_lite.calculus.transforms import jvp
-from autograd_lite.engine.value import Scalar, Value, lift
+from autograd_lite.engine.rows import as_floats, as_row
+from autograd_lite.engine.value import Scalar, Value
 from autograd_lite.nn import MLP, SGD, Layer
 
 Matrix = Iterable[Iterable[float]]
+
+
+class View(list[Any]):
+    """A list gathered from the neurons. Setting an item would not reach them, so it is refused."""
+
+    def __setitem__(self, index: Any, item: Any) -> NoReturn:
+        raise TypeError("to change a weight, set its .data; to change many, use from_weights")
 
 
 class LayerPass(NamedTuple):
@@ -26,7 +35,7 @@ def work_out(layer: Layer, inputs: Sequence[float]) -> LayerPass:
             raise ValueError(f"the model takes {len(neuron.w)} inputs, but got {len(inputs)}")
         z = sum(w.data * x for w, x in zip(neuron.w, inputs, strict=True))
         z += 0.0 if neuron.b is None else neuron.b.data
-        output, slope = numbers(
+        output, slope = as_floats(
             (z, 1.0) if neuron.activation is None else jvp(neuron.activation, z, 1)
         )
         worked.sums.append(z)
@@ -35,14 +44,9 @@ def work_out(layer: Layer, inputs: Sequence[float]) -> LayerPass:
     return worked
 
 
-def numbers(row: Iterable[Scalar] | Scalar) -> list[float]:
-    """A row, or a single number, as a list of floats."""
-    return [lift(item).data for item in (row if isinstance(row, Iterable) else [row])]
-
-
 def labelled(letter: str, row: Iterable[Scalar] | Scalar) -> list[Value]:
     """A row as inputs `x_1`, `x_2`, ... A `Value` that the caller made is used as it is."""
-    items = row if isinstance(row, Iterable) else [row]
+    items = as_row(row)
     return [
         x if isinstance(x, Value) else Value(x, f"{letter}_{j}") for j, x in enumerate(items, 1)
     ]
@@ -71,5 +75,10 @@ def descend(model: MLP, loss: Value, alpha: float) -> float:
     optimizer = SGD(model.parameters(), lr=alpha)
     optimizer.zero_grad()
     loss.backward()
+    if not all(isfinite(p.data - alpha * p.grad) for p in optimizer.params):
+        raise FloatingPointError(
+            f"no weight was changed: with a loss of {loss.data:.4g}, the update is not finite. "
+            "Check x, y and the learning rate"
+        )
     optimizer.step()
     return loss.data

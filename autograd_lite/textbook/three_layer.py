@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from math import prod
 from typing import Any, NamedTuple
 
+from autograd_lite.engine.rows import as_floats
 from autograd_lite.engine.value import Scalar, Value
 from autograd_lite.nn.layers import MLP, Activation, Inputs
 from autograd_lite.textbook import by_hand
@@ -71,12 +72,12 @@ class ThreeLayerDNN(MLP):
     @property
     def w(self) -> list[list[Value]]:
         """`w[i][j]` carries input j to unit i of the first hidden layer."""
-        return [neuron.w for neuron in self.layers[0].neurons]
+        return by_hand.View(neuron.w for neuron in self.layers[0].neurons)
 
     @property
     def n(self) -> list[list[Value]]:
         """`n[i][j]` carries unit j of the first hidden layer to unit i of the second."""
-        return [neuron.w for neuron in self.layers[1].neurons]
+        return by_hand.View(neuron.w for neuron in self.layers[1].neurons)
 
     @property
     def p(self) -> list[Value]:
@@ -91,7 +92,7 @@ class ThreeLayerDNN(MLP):
 
     def forward_pass(self, x: Inputs, y: Scalar) -> ForwardPass:
         """The forward pass on plain floats."""
-        inputs = by_hand.numbers(x)
+        inputs = as_floats(x)
         first = by_hand.work_out(self.layers[0], inputs)
         second = by_hand.work_out(self.layers[1], first.outputs)
         [output] = by_hand.work_out(self.layers[2], second.outputs).outputs
@@ -118,7 +119,7 @@ class ThreeLayerDNN(MLP):
         Nudging takes several forward passes for each weight: `sample` limits it to the first so
         many weights of P, N and W. The model is left as it was.
         """
-        inputs, target = by_hand.numbers(x), _target(y)
+        inputs, target = as_floats(x), _target(y)
         formulas = self._formulas(inputs, target)
         return compare_three_ways(formulas, lambda: self.loss(inputs, target), sample)
 
@@ -140,7 +141,7 @@ class ThreeLayerDNN(MLP):
 
 
 def _target(y: Inputs) -> float:
-    targets = by_hand.numbers(y)
+    targets = as_floats(y)
     if len(targets) != 1:
         raise ValueError(f"the network has 1 output, but the target has {len(targets)} numbers")
     return targets[0]

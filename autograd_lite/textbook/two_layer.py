@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from autograd_lite.calculus.sweeps import gradients
+from autograd_lite.engine.rows import as_floats
 from autograd_lite.engine.value import Value
 from autograd_lite.nn import Layer, squared_error
 from autograd_lite.nn.layers import MLP, Activation, Inputs
@@ -65,7 +66,7 @@ class TwoLayerNet(MLP):
     @property
     def U(self) -> list[list[Value]]:
         """`U[i][j]` carries input j to hidden unit i."""
-        return [neuron.w for neuron in self.layers[0].neurons]
+        return by_hand.View(neuron.w for neuron in self.layers[0].neurons)
 
     @property
     def b1(self) -> list[Value]:
@@ -75,7 +76,7 @@ class TwoLayerNet(MLP):
     @property
     def V(self) -> list[list[Value]]:
         """`V[i][j]` carries hidden unit j to output i."""
-        return [neuron.w for neuron in self.layers[1].neurons]
+        return by_hand.View(neuron.w for neuron in self.layers[1].neurons)
 
     @property
     def b2(self) -> list[Value]:
@@ -102,8 +103,8 @@ class TwoLayerNet(MLP):
 
     def compare(self, x: Inputs, y: Any, loss: Loss = squared_error) -> Comparison:
         """Each weight's gradient by formula, by `backward` and by finite differences."""
-        row = by_hand.numbers(x)
-        outputs = [Value(output) for output in by_hand.numbers(self(row))]
+        row = as_floats(x)
+        outputs = [Value(output) for output in as_floats(self(row))]
         delta = gradients(loss(outputs if len(outputs) > 1 else outputs[0], y), outputs)
         inputs, features, at_hidden, at_out = self._factors(row, delta)
         formulas = []
@@ -124,7 +125,7 @@ class TwoLayerNet(MLP):
 
     def _factors(self, x: Inputs, delta: Inputs) -> tuple[Any, Any, Any, Any]:
         """x, x', and for each hidden unit and each output the two factors of its δ."""
-        inputs, deltas = by_hand.numbers(x), by_hand.numbers(delta)
+        inputs, deltas = as_floats(x), as_floats(delta)
         if len(deltas) != len(self.V):
             raise ValueError(f"the network has {len(self.V)} outputs, but delta has {len(deltas)}")
         hidden = by_hand.work_out(self.layers[0], inputs)
@@ -138,4 +139,4 @@ class TwoLayerNet(MLP):
 
 
 def _biases(layer: Layer) -> list[Value]:
-    return [neuron.b for neuron in layer.neurons if neuron.b is not None]
+    return by_hand.View(neuron.b for neuron in layer.neurons if neuron.b is not None)

@@ -2,11 +2,11 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 from autograd_lite.engine.floats import as_float
+from autograd_lite.engine.rows import is_row
 
 # A list of rows, or a two-dimensional NumPy array. Every cell is a finite number.
 Table = Any
@@ -31,6 +31,8 @@ def _read_table(name: str, table: Any) -> Table:
         table = table.to_numpy()
     numpy = sys.modules.get("numpy")  # whoever has an array has imported it
     if numpy and type(table) is numpy.ndarray and table.ndim in (1, 2) and table.size:
+        if table.dtype.kind in "mM":  # tolist could turn these into counts of nanoseconds
+            raise ValueError(f"{name} holds dates or durations, not plain numbers")
         grid = table.astype(int) if table.dtype == bool else table
         if grid.dtype.kind in "iuf":
             grid = grid.reshape(len(grid), -1)
@@ -39,9 +41,9 @@ def _read_table(name: str, table: Any) -> Table:
             return grid
     if hasattr(table, "tolist"):
         table = table.tolist()
-    if not _is_row(table):
+    if not is_row(table):
         raise TypeError(f"{name} must be a list, array or data frame, not {type(table).__name__}")
-    rows = [list(row) if _is_row(row) else [row] for row in table]
+    rows = [list(row) if is_row(row) else [row] for row in table]
     if not rows or not rows[0]:
         raise ValueError(f"{name} is empty")
     for i, row in enumerate(rows):
@@ -61,10 +63,6 @@ def _checked_row(name: str, i: int, row: list[Any], columns: list[Any]) -> list[
             raise ValueError(f"{name} row {i}, column {column} {_fault(cell, number)}")
         row[j] = int(cell) if isinstance(cell, Integral) else number  # a class index stays an int
     return row
-
-
-def _is_row(thing: object) -> bool:
-    return isinstance(thing, Iterable) and not isinstance(thing, (str, bytes, Mapping))
 
 
 def _fault(cell: object, number: float | None) -> str:

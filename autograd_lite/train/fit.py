@@ -40,6 +40,8 @@ def fit(
     >>> round(line([2]).data, 6)
     5.0
     """
+    if not callable(loss):
+        raise TypeError(f"loss must be a function such as nn.squared_error, not {loss!r:.40}")
     inputs, targets = read_data(X, y)
     epochs, rows = positive_count("epochs", epochs), len(inputs)
     size = rows if batch_size is None else min(rows, positive_count("batch_size", batch_size))

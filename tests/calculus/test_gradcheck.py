@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 
@@ -74,3 +75,24 @@ def test_parameters_are_checked_and_put_back():
     assert "19 more" in str(report)
     assert model.state_dict() == before
     assert not any(p.grad for p in model.parameters())
+
+
+def test_whole_periods_do_not_hide_a_slope():
+    dice = random.Random(0)
+    for _ in range(300):
+        x, rate = 10 ** dice.uniform(-2, 6), dice.choice([1, math.tau, 128 * math.tau])
+        assert ag.gradcheck(lambda v, rate=rate: ag.sin(rate * v[0]), [x]), (x, rate)
+
+
+def test_a_jump_fails():
+    floor = ag.primitive("floor", math.floor, lambda x, out: (0,))
+    report = ag.gradcheck(lambda v: floor(v[0]) + floor(v[1]), [1, 1.5])
+    assert [(row.verdict, row.ok) for row in report] == [("jump", False), ("ok", True)]
+
+
+def test_a_check_that_would_say_nothing_is_refused():
+    dice, other = random.Random(0), ag.Value(2)
+    with pytest.raises(ValueError, match="random numbers"):
+        ag.gradcheck(lambda v: v[0] * dice.choice([0, 2]), [1])
+    with pytest.raises(ValueError, match="does not depend"):
+        ag.gradcheck(lambda _: other * other, [1])

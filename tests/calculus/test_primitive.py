@@ -50,3 +50,17 @@ def test_a_rule_may_use_methods():
 def test_a_wrong_number_of_partials(partials, message):
     with pytest.raises(ValueError, match=f"square.*{message}"):
         ag.primitive("square", lambda x: x * x, partials)(Value(2))
+
+
+@pytest.mark.parametrize("x", [1000, -1000])
+def test_an_overflow_keeps_its_sign(x):
+    sinh = ag.primitive("sinh", math.sinh, lambda x, out: ((ag.exp(x) + ag.exp(-x)) / 2,))
+    with pytest.warns(RuntimeWarning):
+        assert sinh(Value(x)).data == math.copysign(math.inf, x)
+
+
+@pytest.mark.parametrize("slope", [math.cos, lambda x: math.cos(x.data)])
+def test_a_rule_that_leaves_the_graph_is_named(slope):
+    sine = ag.primitive("sine", math.sin, lambda x, out: (slope(x),))
+    with pytest.raises(TypeError, match="sine: its partials must be written"):
+        ag.grad(ag.grad(sine))(1)

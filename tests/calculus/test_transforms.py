@@ -76,7 +76,7 @@ def test_arguments_and_their_shapes():
 
     assert grad(f, 1)(2, [[3], [4]], scale=10) == [[80], [60]]
     assert ag.value_and_grad(f, (0, -1))(2, ((3,), (4,))) == (24, (12, [[8], [6]]))
-    assert grad(lambda v: (v * v) @ [1, 2])(np.array([3, 4])) == [6, 16]
+    assert grad(lambda v: (v * v) @ [1, 2])(np.array([3, 4])).tolist() == [6, 16]
     x = Value(3)
     assert [g.data for g in grad(lambda v: v[0] * v[1] ** 2)([x, x])] == [9, 18]
     assert ag.jacobian(lambda v: [v[0] * v[1], 7, v[1]])([2, 3]) == [[3, 2], [0, 0], [0, 1]]
@@ -95,7 +95,7 @@ def operations(root):
 
 def test_gradient_graphs_are_what_a_person_would_write():
     x, y = Value(2, "x"), Value(3, "y")
-    assert grad(lambda t: t * y + 1)(x) is y
+    assert grad(lambda t: t * y + 1)(x).parents == (y,)
     assert operations(grad(lambda t: t**2)(x)) == ["mul"]
     assert operations(grad(ag.sin)(x)) == ["cos"]
     assert operations(grad(lambda t: -ag.cos(t))(x)) == ["sin"]
@@ -165,3 +165,23 @@ def test_a_network_learns_from_its_own_derivative():
 def test_mistakes_are_named(attempt, message):
     with pytest.raises((TypeError, ValueError), match=message):
         attempt()
+
+
+def test_a_slope_is_never_one_of_the_callers_nodes():
+    x, y = Value(2, "x"), Value(3, "y")
+    slopes = [*ag.gradients(x * y, [x, y], create_graph=True), *grad(lambda v: v[0] * v[1])([x, y])]
+    slopes[0].named("dx")
+    x.data, y.data = 10, 20
+    assert ([slope.data for slope in slopes], y.label) == ([3, 2, 3, 2], "y")
+    assert len(set(grad(lambda v: (v[0] + v[1]) ** 2)([x, y]))) == 2
+
+
+def test_an_array_gives_an_array_that_gradient_descent_can_use():
+    point = np.array([[1.0, 2.0], [3.0, 4.0]])
+    assert (point - 0.25 * grad(lambda m: (m * m).sum())(point)).tolist() == [[0.5, 1], [1.5, 2]]
+
+
+def test_a_function_that_ignores_the_parameters_passed_to_it_is_refused():
+    model = nn.MLP(1, [1], seed=0)
+    with pytest.raises(ValueError, match="use gradients"):
+        grad(lambda _: model([2]))(model.parameters())

@@ -75,3 +75,8 @@ def test_a_mistake_is_one_line(capsys, words, message):
     assert status != 0
     assert message in err
     assert err.count("\n") == 1
+
+
+def test_it_says_when_the_network_has_not_learned(capsys):
+    assert "has not learned" in run(capsys, "--epochs", "1")[1]
+    assert "has not learned" not in run(capsys)[1]

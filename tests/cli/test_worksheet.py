@@ -72,3 +72,11 @@ def test_each_sheet_prints_on_one_page(tmp_path, browser, kind):
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 4
     page.close()
+
+
+def test_keep_holds_an_input_fixed(tmp_path, capsys):
+    formula = ["(w*x - y)^2", "w=2", "x=3", "y=1.2345", "--count", "3"]
+    assert write(tmp_path, *formula, "--keep", "x, y") == 0
+    assert all("1.234" in page for page in contents(tmp_path).values())
+    assert write(tmp_path, *formula, "--keep", "t") == 1
+    assert "to keep t fixed" in capsys.readouterr().err

@@ -2,8 +2,10 @@ import copy
 import math
 import pickle
 import random
+from collections import deque
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import make_moons
 
@@ -145,3 +147,34 @@ def test_a_wrong_state_sets_no_weight():
     assert weights(model) == before
     model.load_state_dict({key: np.array(part) for key, part in state.items()})
     assert model.state_dict() == state
+
+
+def test_a_weight_that_is_a_result_is_not_lost_in_silence():
+    module = nn.Module()
+    module.w, module.queue = Value(2), deque([Value(3)])
+    module.output, module._cache = module.w * 2, Value(1) * 2
+    assert weights(module) == [2, 3]
+    module.scale = [Value(1) * 0.1]
+    for call in (module.parameters, module.state_dict):
+        with pytest.raises(TypeError, match=r"scale\[0\] is the result of an operation"):
+            call()
+
+
+def test_a_model_that_was_put_together_wrongly_says_how():
+    with pytest.raises(ValueError, match="3 outputs, but the next takes 4"):
+        nn.MLP.from_layers([nn.Layer(2, 3), nn.Layer(4, 1)])
+    layer = nn.Layer(2, 2)
+    layer.neurons[0].b = None
+    with pytest.raises(ValueError, match="bias for every neuron"):
+        layer.state_dict()
+    layer.neurons[0].w[0] = 0.5
+    with pytest.raises(TypeError, match=r"set its \.data"):
+        layer([1, 2])
+
+
+@pytest.mark.parametrize("row", [{0: 5, 1: 6}, {5, 6}, "56", b"56", pd.DataFrame([[5, 6]])])
+def test_what_only_looks_like_a_row_is_refused(row):
+    with pytest.raises(TypeError):
+        nn.MLP(2, [1])(row)
+    with pytest.raises(TypeError):
+        nn.squared_error([Value(1), Value(2)], row)

@@ -220,3 +220,14 @@ def test_overwriting_is_recognised_in_any_order_that_is_topological():
     forced = ag.from_formula("k = h^2; f = h*k", h=3)
     found = ["overwrite" in ag.check(forced, {"h": kept})["h"].mistakes for kept in (18, 9)]
     assert found == [True, False]
+
+
+def test_zero_is_right_for_what_is_zero_on_paper_and_for_nothing_else():
+    assert ag.check(ag.from_formula("sin(x)", x="pi/2"), {"x": 0}).ok
+    assert not ag.check(ag.from_formula("1e-17 * x", x=3), {"x": 0}).ok
+
+
+def test_one_required_label_is_not_read_letter_by_letter():
+    root = ag.from_formula("w1 * x", w1=2, x=3)
+    assert ag.check(root, {"w1": 3}, required="w1").ok
+    assert not ag.check(root, {"x": 2}, required="w1").ok

@@ -99,3 +99,24 @@ def test_variations_stay_near_the_examples_and_in_the_domain():
 def test_a_formula_that_makes_no_exercise(formula, message):
     with pytest.raises(ValueError, match=message):
         variations(formula, {}, 2, seed=0)
+
+
+def test_a_kept_input_does_not_vary():
+    problems = variations("(σ(w*x) - y)^2", {"w": 0.5, "x": 2, "y": 1}, 10, seed=0, keep=["y"])
+    assert {inputs(problem)[2] for problem in problems} == {1}
+    assert len(set(map(inputs, problems))) == 10
+    with pytest.raises(ValueError, match="as in t=1"):
+        variations("x*t", {"x": 2}, 2, seed=0, keep=["t"])
+
+
+def test_variations_avoid_kinks():
+    for a, b in map(inputs, variations("abs(a + b) * a + max(a, b)", {}, 20, seed=0)):
+        assert abs(a) != abs(b)
+
+
+@pytest.mark.parametrize("kind", ["neuron", "dnn"])
+def test_no_unit_is_too_saturated_for_four_digits(kind):
+    nodes = [
+        node for seed in range(20) for node in ag.topological_order(ag.exercise(kind, seed).root)
+    ]
+    assert min(n.local_grads[0] for n in nodes if n.op.name in ("sigmoid", "tanh")) >= 0.03

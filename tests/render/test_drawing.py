@@ -298,3 +298,10 @@ def test_missing_system_libraries_are_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with pytest.raises(ImportError, match=r"libX11\.so\.6.*apt install libglib2"):
         ag.draw(circuit()).svg()
+
+
+def test_a_neuron_used_at_each_time_step_says_that_its_weights_are_shared():
+    cell, state = nn.Neuron(2, "tanh", seed=0), Value(0)
+    for x in (1, 0.5, -1):
+        state = cell([Value(x), state])
+    assert "are one weight" in ag.draw(state, level="neuron", show="gradients").svg()

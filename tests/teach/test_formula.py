@@ -102,7 +102,9 @@ def test_any_word_is_a_name(name):
         ("e^-2x", "two ways"),
         ("1,5*x", "point"),
         ("1 000*x", "operator"),
-        ("x[0]", "operator"),
+        ("x[0]", "part of the name"),
+        ("x_(1)", "part of the name"),
+        ("log10(x)", r"log\(x\)/log\(10\)"),
         ("|x|", r"abs\(x\)"),
         ("x.real", r"x▶\.real"),
         ('__import__("os")', "only arithmetic"),
@@ -176,3 +178,7 @@ def test_any_text_gives_a_graph_or_a_message(pieces):
     except ValueError as error:
         outcome = str(error)
     assert isinstance(outcome, ag.Value) or "▶" in outcome or "empty" in outcome
+
+
+def test_any_raised_letter_is_an_exponent():
+    assert ag.from_formula("2ᵗ + xᵃ⁺¹", t=3, x=2, a=1).data == 12

@@ -15,7 +15,11 @@ def close(expected):
 
 
 def field(name, nested):
-    return [field(name, item) for item in nested] if type(nested) is list else getattr(nested, name)
+    return (
+        [field(name, item) for item in nested]
+        if isinstance(nested, list)
+        else getattr(nested, name)
+    )
 
 
 @pytest.mark.parametrize("case", NETWORKS["three_layer"], ids=lambda case: case["activation"])
@@ -124,3 +128,18 @@ def test_a_relu_kink_is_no_disagreement():
 def test_mistakes_are_named(attempt, message):
     with pytest.raises(ValueError, match=message):
         attempt()
+
+
+def test_replacing_a_row_of_weights_is_refused_because_it_would_be_lost():
+    with pytest.raises(TypeError, match="from_weights"):
+        ThreeLayerDNN(2, 2).w[0] = [Value(1), Value(2)]
+    with pytest.raises(TypeError, match="from_weights"):
+        TwoLayerNet(2, 2, 1).b1[0] = Value(1)
+
+
+def test_a_step_that_is_not_finite_changes_no_weight():
+    model = ThreeLayerDNN(2, 2, seed=0)
+    before = model.state_dict()
+    with pytest.raises(FloatingPointError, match="no weight was changed"):
+        model.step([1, float("nan")], 1, 0.1)
+    assert model.state_dict() == before

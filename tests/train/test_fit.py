@@ -203,3 +203,18 @@ def test_the_progress_bar(fit, line, monkeypatch, capsys, terminal, wanted, quie
     fit(line, progress=wanted)
     printed = capsys.readouterr().out
     assert ("/2  loss" in printed and printed.endswith(" \r")) if shown else not printed
+
+
+@pytest.mark.parametrize(
+    ("X", "loss", "message"),
+    [
+        (pd.Series(pd.to_datetime(["2020-01-01", "2020-01-02"])), nn.squared_error, "dates"),
+        (np.array([1, 2], "timedelta64[ns]"), nn.squared_error, "durations"),
+        ({1, 2}, nn.squared_error, "not set"),
+        ([1, 2], "mse", "nn.squared_error, not 'mse'"),
+    ],
+)
+def test_lookalikes_are_refused(X, loss, message):
+    model = nn.MLP(1, [1], seed=0)
+    with pytest.raises((TypeError, ValueError), match=message):
+        ag.fit(model, X, [0, 1], loss=loss, optimizer=nn.SGD(model.parameters(), 0.1), epochs=1)
