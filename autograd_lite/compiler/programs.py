@@ -67,7 +67,7 @@ def tile_for(batch_size: int) -> int:
     lanes = native.host().lanes
     if batch_size <= lanes // 2:
         return 1
-    return min(range(TILE, 0, -lanes), key=lambda tile: -(-batch_size // tile) * (tile + lanes / 2))
+    return min(range(TILE, 0, -lanes), key=lambda tile: -(-batch_size // tile) * (tile + lanes / 4))
 
 
 def _lay_out(graph: Graph, tile: int, trained: int = 0) -> Layout:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from pathlib import Path
 from traceback import FrameSummary, walk_stack
 from typing import Any, NoReturn
 
@@ -171,7 +172,7 @@ class _Tracer:
         )
         place = FrameSummary(frame.f_code.co_filename, line, frame.f_code.co_name)
         self.refusal = TypeError(
-            f"{place.filename}, line {line}: {place.line or place.name}\n"
+            f"{Path(place.filename).name}, line {line}: {place.line or place.name}\n"
             f"This line {deed}, but compiled code is traced only once and must then serve every "
             f"argument and parameter. {advice}."
         )

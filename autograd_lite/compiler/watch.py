@@ -1,7 +1,9 @@
 """Noticing that something a function reads from outside has changed since it was traced."""
 
+import dis
 import gc
 import random
+import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from operator import is_
@@ -15,6 +17,7 @@ from autograd_lite.engine.value import Value
 Namespace = Mapping[str, Any]
 
 _INSTALLED = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
+_NAMING = {*dis.hasname, *dis.hasconst}
 _CALLED_BY_SYNTAX = [
     f"__{name}__"
     for name in ("call", "getattr", "getitem", "iter", "len", "add", "sub", "mul", "matmul")
@@ -41,7 +44,7 @@ class Reach:
         self.variables: dict[tuple[int, str], Namespace] = {}
         # A module or a class holds much else, so only the names that some function uses count.
         self._spaces: dict[int, Namespace] = {}
-        self._names = set(_CALLED_BY_SYNTAX)
+        self._attributes = set(_CALLED_BY_SYNTAX)
         seen, waiting = set(), list(roots)
         while waiting:
             for thing in waiting:  # the list grows as we walk it
@@ -50,25 +53,41 @@ class Reach:
                 elif not isinstance(thing, (float, int, str)) and id(thing) not in seen:
                     seen.add(id(thing))
                     waiting += self._look_into(thing)
-            new = {
-                (key, name): space
-                for key, space in self._spaces.items()
-                for name in self._names.intersection(space)
-                if (key, name) not in self.variables
-            }
-            self.variables |= new
-            waiting = [space[name] for (_, name), space in new.items()]
+            waiting = [
+                held
+                for space in self._spaces.values()
+                for held in self._read(space, self._attributes)
+            ]
+
+    def _read(self, space: Namespace, names: set[str]) -> list[Any]:
+        """What these names hold there, but for those that were read before."""
+        new = [
+            name for name in names.intersection(space) if (id(space), name) not in self.variables
+        ]
+        self.variables |= {(id(space), name): space for name in new}
+        return [space[name] for name in new]
+
+    def _look_into_function(self, function: FunctionType) -> list[Any]:
+        keywords = function.__kwdefaults__ or {}
+        found = [*(function.__closure__ or ()), function.__defaults__, *keywords.values()]
+        if _is_users_own(function.__globals__):
+            for opname, name in _names_in(function.__code__):
+                if opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                    found += self._read(function.__globals__, {name})
+                elif opname == "IMPORT_NAME":
+                    found.append(sys.modules.get(name))
+                else:
+                    self._attributes.add(name)
+        return found
 
     def _look_into(self, thing: Any) -> list[Any]:
         if isinstance(thing, FunctionType):
-            if self._add_module(thing.__globals__):
-                self._names.update(_names_in(thing.__code__))
-            keywords = thing.__kwdefaults__ or {}
-            return [*(thing.__closure__ or ()), thing.__defaults__, *keywords.values()]
+            return self._look_into_function(thing)
         if isinstance(thing, Opaque):
             return [thing.__wrapped__]
         if isinstance(thing, ModuleType):
-            self._add_module(vars(thing))
+            if _is_users_own(vars(thing)):
+                self._spaces[id(thing)] = vars(thing)
         elif isinstance(thing, type):
             self._spaces |= {id(base): vars(base) for base in thing.__mro__[:-1]}
         elif isinstance(thing, (random.Random, np.random.Generator, np.random.RandomState)):
@@ -84,14 +103,6 @@ class Reach:
                 self.containers.append(thing)
             return gc.get_referents(thing)
         return []
-
-    def _add_module(self, space: Namespace) -> bool:
-        """Only the user's own: an installed library's globals are taken to be fixed."""
-        name, path = space.get("__name__", ""), space.get("__file__") or ""
-        if name.partition(".")[0] == "autograd_lite" or path.startswith(_INSTALLED):
-            return False
-        self._spaces[id(space)] = space
-        return True
 
 
 class Watch:
@@ -118,8 +129,17 @@ class Watch:
         )
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+def _is_users_own(module: Namespace) -> bool:
+    """An installed library's globals are taken to be fixed."""
+    name, path = module.get("__name__", ""), module.get("__file__") or ""
+    return name.partition(".")[0] != "autograd_lite" and not path.startswith(_INSTALLED)
+
+
+def _names_in(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Each name with the instruction that uses it. Text counts, because `getattr` may take it."""
+    for instruction in dis.get_instructions(code):
+        operand = instruction.argval
+        if isinstance(operand, CodeType):
+            yield from _names_in(operand)
+        elif isinstance(operand, str) and instruction.opcode in _NAMING:
+            yield instruction.opname, operand

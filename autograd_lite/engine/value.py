@@ -242,11 +242,13 @@ def record_one(op: Op, x: Value) -> Value:
 
 def record_two(op: Op, a: Any, b: Any) -> Value:
     """`record` for an operator, where either side may be a plain number."""
-    if type(a) is not Value or type(b) is not Value:
-        try:
-            a, b = (a, lift(b)) if isinstance(a, Value) else (lift(a), b)
-        except TypeError:  # not a number: perhaps an array, which Python will ask next
-            return NotImplemented  # type: ignore[no-any-return]
+    try:
+        if type(a) is not Value:
+            a = lift(a)
+        if type(b) is not Value:
+            b = lift(b)
+    except TypeError:  # not a number: perhaps an array, which Python will ask next
+        return NotImplemented  # type: ignore[no-any-return]
     x, y = a._data, b._data
     out = op.forward(x, y)
     if not isfinite(out):

@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import sys
 import types
 
 import numpy as np
@@ -163,3 +164,24 @@ def test_a_replaced_layer_or_activation():
 def test_random_draws_are_refused(source):
     with pytest.raises(TypeError, match="draws random numbers"):
         ag.jit(lambda x: x * source.random())(1)
+
+
+def test_a_global_that_only_shares_its_name_with_an_attribute_is_not_watched(monkeypatch):
+    traces, settings = [], types.SimpleNamespace(SCALE=3)
+    fast = ag.jit(lambda x: traces.append(1) or settings.SCALE * x)
+    fast(1)
+    monkeypatch.setitem(globals(), "SCALE", 5)
+    assert (fast(1).data, len(traces)) == (3, 1)
+
+
+def test_a_module_imported_inside_the_function_and_read_by_name(monkeypatch):
+    def f(x):
+        import config
+
+        return x * getattr(config, "scale", 1)
+
+    monkeypatch.setitem(sys.modules, "config", module := types.ModuleType("config"))
+    module.scale, fast = 2, ag.jit(f)
+    assert fast(1).data == 2
+    module.scale = 3
+    assert fast(1).data == 3
