@@ -34,13 +34,14 @@ def train(name):
     return workloads.time_training(net, run, first_layer, whole_runs=True)
 
 
-def pendulum():
+def pendulum(backward=False):
     inputs = [ag.Value(x) for x in workloads.PENDULUM_START]
     fast = ag.jit(lambda *xs: workloads.pendulum(*xs, ag.sin))
 
     def call():
         result = fast(*inputs)
-        result.backward()
-        return result
+        if backward:
+            result.backward()
+        return result.data, result.local_grads
 
-    return workloads.time_calls(call, lambda y: [y.data, *(x.grad for x in inputs)])
+    return workloads.time_calls(call, lambda y: [y[0], *y[1]])

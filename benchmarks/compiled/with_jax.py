@@ -58,7 +58,7 @@ def train(name, scan):
     return workloads.time_training(net, run, lambda: state[0][0][0], whole_runs=scan)
 
 
-def pendulum(scan):
+def pendulum(_):
     start = jnp.array(workloads.PENDULUM_START)
 
     def scanned(xs):
@@ -68,8 +68,5 @@ def pendulum(scan):
         (angle, speed), _ = lax.scan(step, (xs[0], xs[1]), length=workloads.PENDULUM_STEPS)
         return angle * angle + speed * speed
 
-    def looped(xs):
-        return workloads.pendulum(*xs, jnp.sin)
-
-    fast = jax.jit(jax.value_and_grad(scanned if scan else looped))
+    fast = jax.jit(jax.value_and_grad(scanned))
     return workloads.time_calls(lambda: fast(start), lambda y: [float(y[0]), *y[1].tolist()])
