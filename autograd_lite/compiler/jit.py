@@ -11,7 +11,7 @@ from autograd_lite.compiler.arguments import flatten, read_columns
 from autograd_lite.compiler.call import Version
 from autograd_lite.compiler.native import Floats
 from autograd_lite.compiler.programs import check_targets, evaluate
-from autograd_lite.compiler.trace import current_tracer
+from autograd_lite.compiler.tracer import current_tracer
 from autograd_lite.compiler.watch import Opaque
 from autograd_lite.engine import functions
 from autograd_lite.engine.floats import warn_if_new
@@ -76,6 +76,14 @@ class Compiled(Opaque):
         if not kwargs.keys().isdisjoint(bound.kwargs):
             raise TypeError("a compiled function takes no keyword-only arguments")
         return bound.args
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        if instance is None:
+            return self
+        raise TypeError(
+            f"{self!r} decorates a method, but is compiled for one model: "
+            f"remove the decorator, and write jit(model.{self.__wrapped__.__name__})"
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Compiled, (self.__wrapped__,)

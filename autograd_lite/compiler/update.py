@@ -7,7 +7,8 @@ from autograd_lite.compiler.graph import Graph, Stage
 from autograd_lite.compiler.kernels import Map, Step, View
 from autograd_lite.compiler.layout import Layout
 from autograd_lite.compiler.simplify import simplify
-from autograd_lite.compiler.trace import Setting, trace
+from autograd_lite.compiler.trace import trace
+from autograd_lite.compiler.tracer import Setting
 from autograd_lite.compiler.watch import Watch
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value

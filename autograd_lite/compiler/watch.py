@@ -106,27 +106,38 @@ class Reach:
 
 
 class Watch:
-    """A snapshot of a function's reach."""
+    """A snapshot of the reach of some functions."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        reach = Reach(function)
+    def __init__(self, *roots: Any) -> None:
+        self.reach = reach = Reach(*roots)
         self._variables = [(at, name, at[name]) for (_, name), at in reach.variables.items()]
         self._containers, self._contents = reach.containers, gc.get_referents(*reach.containers)
         self._arrays = [(array, array.tobytes()) for array in reach.arrays]
+        self._lengths = {id(held): len(held) for held in reach.containers if type(held) is list}
 
-    def changed(self) -> bool:
-        """Whether anything is no longer the very object, or the numbers, that it was."""
+    def changed(self, but_for_logs: bool = False) -> bool:
+        """Whether anything is no longer the very object, or the numbers, that it was.
+
+        A log is a list that has only gained plain numbers or text at its end.
+        """
         for space, name, held in self._variables:
             if space.get(name) is not held:
                 return True
         if not (self._containers or self._arrays):
             return False
-        now = gc.get_referents(*self._containers)
+        containers = map(self._before_logging, self._containers) if but_for_logs else None
+        now = gc.get_referents(*containers or self._containers)
         return (
             len(now) != len(self._contents)
             or not all(map(is_, now, self._contents))
             or any(array.tobytes() != held for array, held in self._arrays)
         )
+
+    def _before_logging(self, held: Any) -> Any:
+        length = self._lengths.get(id(held))
+        if length is None or not all(isinstance(x, (int, float, str)) for x in held[length:]):
+            return held
+        return held[:length]
 
 
 def _is_users_own(module: Namespace) -> bool:

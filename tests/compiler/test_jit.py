@@ -1,6 +1,7 @@
 """What `jit` takes, what it gives back, and what it refuses."""
 
 import copy
+import itertools
 import pickle
 import subprocess
 import sys
@@ -154,9 +155,9 @@ def test_what_cannot_be_compiled_is_named():
 
 
 def test_a_graph_past_the_limits_is_refused(compilations):
-    with pytest.raises(ValueError, match=r"too large.*100,001 operations"):
-        ag.jit(lambda x: sum([x] * 100_001))(1)
-    with pytest.raises(ValueError, match=r"too large.*1,000,001 operands"):
+    with pytest.raises(ValueError, match=r"too large.*100,000 operations"):
+        ag.jit(lambda x: sum(itertools.repeat(x)))(1)  # it would never end
+    with pytest.raises(ValueError, match=r"too large.*1,000,000 operands"):
         ag.jit(lambda x: ag.total([x] * 1_000_001))(1)
     assert not compilations
 
@@ -197,3 +198,13 @@ for attempt in (lambda: ag.jit(ag.exp), lambda: ag.fit(model, [1], [3], jit=True
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "History(1 epochs" in printed
     assert printed.count('pip install ".[jit]"') == 2
+
+
+def test_a_decorated_method_says_what_to_write():
+    class Model(nn.Module):
+        @ag.jit
+        def loss(self, x):
+            return x
+
+    with pytest.raises(TypeError, match=r"write jit\(model.loss\)"):
+        Model().loss(1)

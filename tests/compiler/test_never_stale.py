@@ -1,6 +1,7 @@
 """After any change, a compiled function gives the new result or an error, never the old result."""
 
 import functools
+import itertools
 import math
 import random
 import sys
@@ -50,6 +51,7 @@ def assignment(x):
         (lambda x: x * math.sin(x), "ag.sin"),
         (lambda x: [x, -x][x], "index"),
         (lambda x: ag.gradients(x * x, [x])[0], "create_graph"),
+        (lambda x: x * {1: 2}.get(x + 0, 3), "ag.where"),
         (guarded, "ag.where"),
         (backward_inside, "ag.grad"),
         (assignment, "outside"),
@@ -185,3 +187,39 @@ def test_a_module_imported_inside_the_function_and_read_by_name(monkeypatch):
     assert fast(1).data == 2
     module.scale = 3
     assert fast(1).data == 3
+
+
+class Remembering(nn.Module):
+    def __init__(self, rule):
+        self.w, self.rule = ag.Value(2), rule
+        self.calls, self.state, self.ticks, self.outputs = 0, 0.0, itertools.count(), []
+
+    def __call__(self, row):
+        self.calls += 1
+        self.state = self.rule(self, self.w * row[0])
+        self.outputs.append(self.state)
+        return self.state
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda self, z: z / self.calls,
+        lambda self, z: z + self.state,
+        lambda self, z: z + next(self.ticks),
+        lambda self, z: z + sum(self.outputs),
+    ],
+)
+def test_state_carried_from_call_to_call_is_refused(rule):
+    with pytest.raises(TypeError, match="keeps something from one call"):
+        ag.jit(Remembering(rule))([1])
+    model = Remembering(rule)
+    options = {"loss": nn.squared_error, "optimizer": nn.SGD(model.parameters(), 0.1)}
+    with pytest.raises(TypeError, match="keeps something from one call"):
+        ag.fit(model, [1], [0], epochs=1, jit=True, **options)
+    assert model.w.data == 2
+
+
+def test_state_that_no_result_depends_on_is_allowed():
+    fast = ag.jit(Remembering(lambda self, z: z))
+    assert [fast([1]).data, fast([4]).data] == [2, 8]
