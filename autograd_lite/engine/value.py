@@ -21,6 +21,29 @@ SEED = float("1")
 
 clock = count()
 
+Operator = Callable[["Value", "Scalar"], "Value"]
+
+
+def _operator(op: Op) -> tuple[Operator, Operator]:
+    """The methods for `node + other` and `other + node`, or for another operation on two."""
+    forward, partials = op.forward, op.partials
+
+    def method(a: Any, b: Any) -> Value:
+        try:
+            if type(a) is not Value:
+                a = lift(a)
+            if type(b) is not Value:
+                b = lift(b)
+        except TypeError:  # not a number: perhaps an array, which Python will ask next
+            return NotImplemented  # type: ignore[no-any-return]
+        x, y = a._data, b._data
+        out = forward(x, y)
+        if not isfinite(out):
+            warn_if_new(op.name, (x, y), out)
+        return make_node(out, op, (a, b), partials(x, y, out))
+
+    return method, lambda node, other: method(other, node)
+
 
 class Value:
     """A float64 scalar that records the operations done on it.
@@ -55,9 +78,11 @@ class Value:
         for node in reversed(inner):
             upstream = node.grad
             if upstream is not OFF:
-                for i, local in enumerate(node.local_grads):
+                i = 0  # over one or two parents, counting is quicker than zip
+                for local in node.local_grads:
                     if local is not OFF:
                         node.parents[i].grad += upstream * local  # the chain rule
+                    i += 1  # noqa: SIM113
 
     @property
     def data(self) -> float:
@@ -77,22 +102,20 @@ class Value:
         self.label = label
         return self
 
-    # fmt: off
-    def __add__(self, other: Scalar) -> Value:     return record_two(ops.add, self, other)
-    def __sub__(self, other: Scalar) -> Value:     return record_two(ops.sub, self, other)
-    def __mul__(self, other: Scalar) -> Value:     return record_two(ops.mul, self, other)
-    def __truediv__(self, other: Scalar) -> Value: return record_two(ops.div, self, other)
-    def __radd__(self, other: float) -> Value:     return record_two(ops.add, other, self)
-    def __rsub__(self, other: float) -> Value:     return record_two(ops.sub, other, self)
-    def __rmul__(self, other: float) -> Value:     return record_two(ops.mul, other, self)
-    def __rtruediv__(self, other: float) -> Value: return record_two(ops.div, other, self)
-    def __rpow__(self, other: float) -> Value:     return record_two(ops.pow, other, self)
-    def __neg__(self) -> Value:                    return record_one(ops.neg, self)
-    def __pos__(self) -> Value:                    return record_one(ops.identity, self)
-    def __abs__(self) -> Value:                    return record_one(ops.abs, self)
+    __add__, __radd__ = _operator(ops.add)
+    __sub__, __rsub__ = _operator(ops.sub)
+    __mul__, __rmul__ = _operator(ops.mul)
+    __truediv__, __rtruediv__ = _operator(ops.div)
+    _pow, __rpow__ = _operator(ops.pow)
+    _power = _operator(ops.power)[0]  # a constant exponent has a simpler rule
 
     def __pow__(self, other: Scalar) -> Value:
-        return record_two(ops.pow if isinstance(other, Value) else ops.power, self, other)
+        return self._pow(other) if isinstance(other, Value) else self._power(other)
+
+    # fmt: off
+    def __neg__(self) -> Value: return record_one(ops.neg, self)
+    def __pos__(self) -> Value: return record_one(ops.identity, self)
+    def __abs__(self) -> Value: return record_one(ops.abs, self)
 
     # Comparisons go by the number and the hash by identity, as in PyTorch.
     def __lt__(self, other: Scalar) -> bool: return self._compare(operator.lt, other)
@@ -238,22 +261,6 @@ def record_one(op: Op, x: Value) -> Value:
     if not isfinite(out):
         warn_if_new(op.name, (x._data,), out)
     return make_node(out, op, (x,), op.partials(x._data, out))
-
-
-def record_two(op: Op, a: Any, b: Any) -> Value:
-    """`record` for an operator, where either side may be a plain number."""
-    try:
-        if type(a) is not Value:
-            a = lift(a)
-        if type(b) is not Value:
-            b = lift(b)
-    except TypeError:  # not a number: perhaps an array, which Python will ask next
-        return NotImplemented  # type: ignore[no-any-return]
-    x, y = a._data, b._data
-    out = op.forward(x, y)
-    if not isfinite(out):
-        warn_if_new(op.name, (x, y), out)
-    return make_node(out, op, (a, b), op.partials(x, y, out))
 
 
 def lift(operand: Scalar) -> Value:

@@ -77,7 +77,7 @@ def _rebuild(document: Any) -> MLP:
         raise ValueError("it is not a model that nn.save wrote")
     if document["version"] != VERSION:
         raise ValueError(
-            f"it has format version {document['version']}, and this release reads version "
+            f"it has format version {document['version']!r}, and this release reads version "
             f"{VERSION}; a newer autograd_lite may open it"
         )
     described, state = document["layers"], document["state"]
