@@ -82,7 +82,7 @@ class Value:
                 for local in node.local_grads:
                     if local is not OFF:
                         node.parents[i].grad += upstream * local  # the chain rule
-                    i += 1  # noqa: SIM113
+                    i += 1
 
     @property
     def data(self) -> float:
