@@ -44,4 +44,8 @@ def pendulum(backward=False):
             result.backward()
         return result.data, result.local_grads
 
-    return workloads.time_calls(call, lambda y: [y[0], *y[1]])
+    def as_floats(returned):
+        value, slopes = returned
+        return [value, *([x.grad for x in inputs] if backward else slopes)]
+
+    return workloads.time_calls(call, as_floats)
