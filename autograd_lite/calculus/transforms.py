@@ -135,7 +135,8 @@ def jacobian(f: Function) -> Function:
         outputs = _settled(f(inputs))
         call.finish(outputs)
         flat = iter(call.hand_over([s for output in call.outputs for s in call.slopes(output)]))
-        return _shape_like(outputs, [_shape_like(_settled(inputs), flat) for _ in call.outputs])
+        row = _settled(inputs)  # a list, even for an array
+        return _shape_like(outputs, [_shape_like(row, flat) for _ in call.outputs])
 
     return matrix
 

@@ -49,9 +49,8 @@ class Program:
         address = self._engine.get_function_address("entry")
         # A loop over batches lets other threads run. A single call is too short to be worth it.
         over_batches = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, ctypes.c_int64)
-        self.entry: Any = (over_batches if layout.graph.columns else ctypes.PYFUNCTYPE(None))(
-            address
-        )
+        signature = over_batches if layout.graph.columns else ctypes.PYFUNCTYPE(None)
+        self.entry: Any = signature(address)
         self._write = struct.Struct(f"{layout.graph.shared}d").pack_into
         self._read = struct.Struct(f"{reported}d").unpack_from
         self._first_output = 8 * layout.output_cells[0]

@@ -125,8 +125,10 @@ class Watch:
                 return True
         if not (self._containers or self._arrays):
             return False
-        containers = map(self._before_logging, self._containers) if but_for_logs else None
-        now = gc.get_referents(*containers or self._containers)
+        containers = self._containers
+        if but_for_logs:
+            containers = list(map(self._before_logging, containers))
+        now = gc.get_referents(*containers)
         return (
             len(now) != len(self._contents)
             or not all(map(is_, now, self._contents))

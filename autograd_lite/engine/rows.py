@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from autograd_lite.engine.value import Value, lift
+from autograd_lite.engine.value import Value, real
 
 
 def is_row(thing: Any) -> bool:
@@ -32,4 +32,4 @@ def as_floats(thing: Any) -> list[float]:
 def _item(thing: Any) -> Value | float:
     if is_row(thing):
         raise TypeError("expected one row at a time, not a table: use [model(row) for row in X]")
-    return thing if isinstance(thing, Value) else lift(thing)._data
+    return thing if isinstance(thing, Value) else real(thing)

@@ -60,7 +60,7 @@ class Value:
     def __init__(self, data: float, label: str | None = None) -> None:
         if label is not None and not isinstance(label, str):
             raise TypeError(f"a label is text, not {type(label).__name__}")
-        self._data = data if type(data) is float else _real(data)
+        self._data = data if type(data) is float else real(data)
         self.grad = 0.0
         self.label = label
         self.op = ops.input
@@ -91,7 +91,7 @@ class Value:
 
     @data.setter
     def data(self, number: float) -> None:
-        self._data = number if type(number) is float else _real(number)
+        self._data = number if type(number) is float else real(number)
 
     def item(self) -> float:
         """The number, as in PyTorch."""
@@ -267,10 +267,11 @@ def lift(operand: Scalar) -> Value:
     """A `Value` as it is, and a plain number as a constant."""
     if type(operand) is float or type(operand) is int:
         return make_node(float(operand), ops.constant)
-    return operand if isinstance(operand, Value) else make_node(_real(operand), ops.constant)
+    return operand if isinstance(operand, Value) else make_node(real(operand), ops.constant)
 
 
-def _real(data: object) -> float:
+def real(data: object) -> float:
+    """A plain real number as a float. Anything else is refused."""
     number = as_float(data)
     if number is None:
         hint = "; use its .data for the number" if isinstance(data, Value) else ""

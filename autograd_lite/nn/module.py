@@ -109,18 +109,20 @@ def _find(
 
 def _refuse_lost_weight(result: Value, name: str, found: Found) -> None:
     """A stored output comes from the parameters. A result that does not was meant to be one."""
+    if "._" in f".{name}":
+        return
+    # Unlike topological_order, this stops at the first parameter: the graph may be a whole batch's.
     behind, seen = [result], {result}
     for node in behind:
         if id(node) in found:
             return
         behind += [parent for parent in node.parents if parent not in seen]
         seen.update(node.parents)
-    if "._" not in f".{name}":
-        raise TypeError(
-            f"{name} is the result of an operation, so it cannot be trained. Write "
-            "Value(0.1 * x) for Value(x) * 0.1, and p.data -= ... for p -= ... "
-            "If it is no weight, start its name with an underscore"
-        )
+    raise TypeError(
+        f"{name} is the result of an operation, so it cannot be trained. Write "
+        "Value(0.1 * x) for Value(x) * 0.1, and p.data -= ... for p -= ... "
+        "If it is no weight, start its name with an underscore"
+    )
 
 
 def _spell(path: Path) -> str:

@@ -132,8 +132,11 @@ def variations(
     if len(backprop_steps(example)) > MOST_STEPS:
         raise ValueError(f"a worksheet's formula has at most {MOST_STEPS} backward steps")
     given = {node.label: node.data for node in asked_for(example) if node.label in examples}
-    for name in set(keep).difference(given):
-        raise ValueError(f"to keep {name} fixed, it must be an input with a value, as in {name}=1")
+    for name in keep:
+        if name not in given:
+            raise ValueError(
+                f"to keep {name} fixed, it must be an input with a value, as in {name}=1"
+            )
     if set(names).issubset(keep):
         raise ValueError("every input is kept fixed, so the sheets would all be the same")
     for fineness in (1, 2, 10, 100, 1000):
@@ -177,7 +180,7 @@ def _near(example: float | None, fineness: int) -> list[float]:
 def _is_worth_setting(root: Value) -> bool:
     steps = backprop_steps(root)
     gradients = final_gradients(root, steps)
-    zeros = [abs(gradients[node]) < 1e-12 for node in asked_for(root)]
+    zeros = [abs(gradients[node]) < _CRUMB for node in asked_for(root)]
     is_finite = all(isfinite(step.node.data) and isfinite(step.after) for step in steps)
     return is_finite and 2 * sum(zeros) <= len(zeros) and not any(map(_rests_on_rounding, steps))
 

@@ -19,10 +19,11 @@ def show_number(number: float, digits: int = DIGITS) -> str:
     >>> show_number(10001), show_number(1.00001), show_number(1 - 1e-12)
     ('10001', '1.00001', '1')
     """
-    rounded, whole = f"{number + 0.0:.{digits}g}", f"{number + 0.0:.{TYPED_DIGITS}g}"
+    shown = f"{number + 0.0:.{digits}g}"
     # Someone typed 10001 or 1.00001 for the sake of the last digit, and 1e4 or 1 would look exact.
-    looks_exact = float(rounded) == float(f"{number:.2g}")
-    shown = whole if looks_exact and digits >= DIGITS and float(whole) == number else rounded
+    if digits >= DIGITS and float(shown) == float(f"{number:.2g}"):
+        whole = f"{number + 0.0:.{TYPED_DIGITS}g}"
+        shown = whole if float(whole) == number else shown
     mantissa, _, exponent = shown.partition("e")
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
