@@ -37,27 +37,26 @@ from autograd_lite.engine.functions import (
 from autograd_lite.engine.value import Value, topological_order
 
 if TYPE_CHECKING:
-    from autograd_lite import nn, textbook
+    from autograd_lite import nn, plots, textbook
+    from autograd_lite.backprop.paths import paths
+    from autograd_lite.backprop.steps import backprop_steps
     from autograd_lite.calculus.custom import primitive
     from autograd_lite.calculus.gradcheck import gradcheck
     from autograd_lite.calculus.sweeps import gradients
     from autograd_lite.calculus.transforms import grad, hessian, jacobian, jvp, value_and_grad
     from autograd_lite.compiler.jit import jit
+    from autograd_lite.diagram.drawing import draw
+    from autograd_lite.formula.parser import from_formula
     from autograd_lite.practice.checking import check
     from autograd_lite.practice.exercises import exercise
-    from autograd_lite.practice.stepper import Stepper
-    from autograd_lite.render import plots
-    from autograd_lite.render.drawing import draw
-    from autograd_lite.render.explanation import explain
-    from autograd_lite.teach.formula import from_formula
-    from autograd_lite.teach.paths import paths
-    from autograd_lite.teach.steps import backprop_steps
+    from autograd_lite.stepper.stepper import Stepper
     from autograd_lite.train.fit import fit
+    from autograd_lite.typeset.explanation import explain
 
 __version__ = "0.1.0"
 
 # Only the engine loads with the package. Each of these loads its module on first use.
-_MODULES = {"nn": "nn", "textbook": "textbook", "plots": "render.plots"}
+_MODULES = {"nn": "nn", "textbook": "textbook", "plots": "plots"}
 _HOMES = {
     "primitive": "calculus.custom",
     "gradcheck": "calculus.gradcheck",
@@ -70,12 +69,12 @@ _HOMES = {
     "jit": "compiler.jit",
     "check": "practice.checking",
     "exercise": "practice.exercises",
-    "draw": "render.drawing",
-    "explain": "render.explanation",
-    "Stepper": "practice.stepper",
-    "from_formula": "teach.formula",
-    "paths": "teach.paths",
-    "backprop_steps": "teach.steps",
+    "draw": "diagram.drawing",
+    "explain": "typeset.explanation",
+    "Stepper": "stepper.stepper",
+    "from_formula": "formula.parser",
+    "paths": "backprop.paths",
+    "backprop_steps": "backprop.steps",
     "fit": "train.fit",
 }
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import autograd_lite as ag
+from autograd_lite.backprop.equations import Equations, equal
+from autograd_lite.backprop.names import node_names
 from autograd_lite.cli import main
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import lift, record
-from autograd_lite.render.maths import as_text
-from autograd_lite.teach.expressions import Equations, equal
-from autograd_lite.teach.names import node_names
+from autograd_lite.typeset.maths import as_text
 from tests.references import OPERATIONS
 
 TOP = Path(__file__).parents[1]

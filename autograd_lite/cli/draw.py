@@ -6,8 +6,8 @@ autograd-lite draw "q = x+y; f = q*z" x=-2 y=5 z=-4 -o graph.svg
 import argparse
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
-from autograd_lite.render.drawing import draw
-from autograd_lite.teach.folding import LEVELS
+from autograd_lite.diagram.drawing import draw
+from autograd_lite.diagram.folding import LEVELS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

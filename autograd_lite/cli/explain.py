@@ -10,11 +10,11 @@ import argparse
 import json
 import math
 
+from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.steps import backprop_steps, final_gradients
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
 from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.render.explanation import LIMIT, explain
-from autograd_lite.teach.names import node_names
-from autograd_lite.teach.steps import backprop_steps, final_gradients
+from autograd_lite.typeset.explanation import LIMIT, explain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Sequence
 
 from autograd_lite.engine.value import Value
-from autograd_lite.teach.formula import from_formula
-from autograd_lite.teach.tokens import NAME, plain
+from autograd_lite.formula.parser import from_formula
+from autograd_lite.formula.tokens import NAME, plain
 
 
 def add_formula_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:

@@ -7,8 +7,8 @@ autograd-lite step "q = x+y; f = q*z" x=-2 y=5 z=-4 -o page.html     as a page
 import argparse
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
-from autograd_lite.practice.stepper import Stepper
-from autograd_lite.render.terminal_stepper import step_in_terminal
+from autograd_lite.stepper.stepper import Stepper
+from autograd_lite.stepper.terminal import step_in_terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

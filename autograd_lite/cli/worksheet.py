@@ -12,10 +12,10 @@ import argparse
 from itertools import islice
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_values
+from autograd_lite.formula.tokens import plain
 from autograd_lite.practice.exercises import exercises, variations
 from autograd_lite.practice.recipes import KINDS
 from autograd_lite.practice.worksheets import TITLE, write_worksheets
-from autograd_lite.teach.tokens import plain
 
 MOST_SHEETS = 1000
 

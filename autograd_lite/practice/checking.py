@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from autograd_lite.backprop.equations import Equations, equal
+from autograd_lite.backprop.lookup import Directory
+from autograd_lite.backprop.names import show_number
 from autograd_lite.engine.floats import as_float, quietly
 from autograd_lite.engine.value import Value
+from autograd_lite.formula.parser import read_number
 from autograd_lite.practice.diagnosis import UNKNOWN, BackwardPass, Gradients, sentences
 from autograd_lite.practice.marking import accepted, passes
-from autograd_lite.render.document import Block, Document, Paragraph, Piece, Table
-from autograd_lite.teach.expressions import Equations, equal
-from autograd_lite.teach.formula import read_number
-from autograd_lite.teach.lookup import Directory
-from autograd_lite.teach.names import show_number
+from autograd_lite.typeset.document import Block, Document, Paragraph, Piece, Table
 
 Answers = Mapping[str, object] | Mapping[Value, object]
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.steps import Step, backprop_steps, final_gradients
 from autograd_lite.calculus import sweeps
 from autograd_lite.calculus.differences import rounding_noise
 from autograd_lite.engine.floats import quietly
@@ -11,8 +13,6 @@ from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value, topological_order
 from autograd_lite.practice.marking import Intervals, accepted
 from autograd_lite.practice.mistakes import MISTAKES, Mistake
-from autograd_lite.teach.names import node_names
-from autograd_lite.teach.steps import Step, backprop_steps, final_gradients
 
 Gradients = Mapping[Value, float]
 

@@ -7,21 +7,21 @@ from itertools import count
 from math import isfinite, prod
 from numbers import Integral
 
+from autograd_lite.backprop.equations import Equations
+from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.steps import Step, backprop_steps, final_gradients
 from autograd_lite.calculus.graph import is_on_kink
+from autograd_lite.diagram.drawing import Picture, draw
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.formula.parser import CONSTANTS, from_formula, input_names
 from autograd_lite.practice.checking import Answers, Report, check
 from autograd_lite.practice.diagnosis import MOST_STEPS
 from autograd_lite.practice.fairness import asked_for, coincidences
 from autograd_lite.practice.recipes import KINDS, formula_builder, pick
-from autograd_lite.render.document import Document, Figure, Paragraph, Piece, Row
-from autograd_lite.render.drawing import Picture, draw
-from autograd_lite.render.explanation import explain
-from autograd_lite.teach.expressions import Equations
-from autograd_lite.teach.formula import CONSTANTS, from_formula, input_names
-from autograd_lite.teach.names import node_names
-from autograd_lite.teach.steps import Step, backprop_steps, final_gradients
+from autograd_lite.typeset.document import Document, Figure, Paragraph, Piece, Row
+from autograd_lite.typeset.explanation import explain
 
 _TRIES_PER_STRUCTURE = 12
 _TRIES_PER_VARIATION = 30

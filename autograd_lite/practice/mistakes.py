@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from autograd_lite.backprop.steps import Step
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
-from autograd_lite.teach.steps import Step
 
 Names = Mapping[Value, str]
 # Words for a place, and the steps that go wrong when the mistake is made there.

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from autograd_lite.backprop.steps import Step
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
+from autograd_lite.formula.parser import from_formula
 from autograd_lite.nn.layers import Neuron
 from autograd_lite.nn.module import Module
 from autograd_lite.practice.fairness import Build
-from autograd_lite.teach.formula import from_formula
-from autograd_lite.teach.steps import Step
 from autograd_lite.textbook import ThreeLayerDNN
 
 Item = TypeVar("Item")

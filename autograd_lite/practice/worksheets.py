@@ -8,16 +8,16 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
+from autograd_lite.backprop.equations import expr, number, words
+from autograd_lite.diagram.drawing import export
 from autograd_lite.engine.value import Value
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice.diagnosis import BackwardPass
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.marking import passes
-from autograd_lite.render.document import Document, Figure, Heading, Paragraph, Piece, Table
-from autograd_lite.render.drawing import export
-from autograd_lite.render.text import visible
-from autograd_lite.teach.expressions import expr, number, words
+from autograd_lite.typeset.document import Document, Figure, Heading, Paragraph, Piece, Table
+from autograd_lite.typeset.text import visible
 
 TITLE = "Backprop by hand"
 MOST_ROWS = 18  # in the table beside a picture

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from autograd_lite.backprop.names import show_number
 from autograd_lite.calculus.differences import nudge, rounding_noise
 from autograd_lite.engine.value import Value
-from autograd_lite.teach.names import show_number
 
 WIDTH = 80
 DIGITS = 6  # enough to see the three ways agree

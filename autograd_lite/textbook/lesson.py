@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import prod
 
-from autograd_lite.teach.names import show_number
+from autograd_lite.backprop.names import show_number
 from autograd_lite.textbook.comparison import Comparison, show_product, text_table
 from autograd_lite.textbook.three_layer import FORMULAS, ForwardPass, ThreeLayerDNN
 

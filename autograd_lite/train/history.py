@@ -12,7 +12,7 @@ class History:
 
     def plot(self, ax: Any = None, label: str | None = None) -> Any:
         """Draw the loss curve and return its Matplotlib axes. It needs the `plot` extra."""
-        from autograd_lite.render.plots import loss_curve
+        from autograd_lite.plots import loss_curve
 
         return loss_curve(self.losses, ax=ax, label=label)
 

@@ -1,0 +1,1 @@
+"""Reading a typed formula, and building its graph."""

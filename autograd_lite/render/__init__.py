@@ -1,1 +1,0 @@
-"""Showing a graph: pictures, the stepper, worked solutions and plots. All escaping lives here."""

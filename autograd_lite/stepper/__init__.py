@@ -1,0 +1,1 @@
+"""Backprop one step at a time: on a page, as slides, and in the terminal."""

@@ -1,0 +1,1 @@
+"""Numbers, tables and mathematics as text, LaTeX and MathML, and the worked solution."""

@@ -1,0 +1,243 @@
+"""A short document of words, mathematics and tables, as text, Markdown, LaTeX or HTML."""
+
+import base64
+import html
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from autograd_lite.backprop.equations import Expr
+from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable
+from autograd_lite.typeset.text import escape_latex, escape_markdown, visible, width
+
+Piece = str | Expr
+COLUMNS = 80
+_LATEX_COLUMNS = 96  # about as many characters of mathematics as fit across the page
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,array,booktabs,longtable}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{1ex}
+"""
+_WIDE_FONTS = ("Noto Serif CJK SC", "Songti SC", "SimSun", "FandolSong")
+_OTHER_FONTS = ("DejaVu Serif", "Times New Roman")
+
+
+def _text(piece: Piece) -> str:
+    return visible(piece) if isinstance(piece, str) else as_text(piece)
+
+
+def _markdown(piece: Piece) -> str:
+    if isinstance(piece, Expr) and is_portable(piece):
+        return rf"$\displaystyle {as_latex(piece)}$"
+    return escape_markdown(_text(piece))
+
+
+def _latex(piece: Piece) -> str:
+    return escape_latex(piece) if isinstance(piece, str) else rf"$\displaystyle {as_latex(piece)}$"
+
+
+def _html(piece: Piece) -> str:
+    return html.escape(visible(piece)) if isinstance(piece, str) else as_mathml(piece)
+
+
+class Block(Protocol):
+    """A part of a document, which prints itself in each format."""
+
+    def _text(self) -> str: ...
+    def _markdown(self) -> str: ...
+    def _latex(self) -> str: ...
+    def _html(self) -> str: ...
+
+
+@dataclass
+class Heading:
+    """The title of a section."""
+
+    title: str
+
+    def _text(self) -> str:
+        return f"{self.title}\n{'─' * width(self.title)}"
+
+    def _markdown(self) -> str:
+        return f"#### {_markdown(self.title)}"
+
+    def _latex(self) -> str:
+        return rf"\subsection*{{{_latex(self.title)}}}"
+
+    def _html(self) -> str:
+        return f"<h2>{_html(self.title)}</h2>"
+
+
+class Paragraph:
+    """Words with mathematics among them."""
+
+    def __init__(self, *pieces: Piece) -> None:
+        self.pieces = pieces
+
+    def _text(self) -> str:
+        return _wrapped("".join(map(_text, self.pieces)).split(" "), " ", COLUMNS)
+
+    def _markdown(self) -> str:
+        return "".join(map(_markdown, self.pieces))
+
+    def _latex(self) -> str:
+        return rf"{{\raggedright {''.join(map(_latex, self.pieces))}\par}}"
+
+    def _html(self) -> str:
+        return f"<p>{''.join(map(_html, self.pieces))}</p>"
+
+
+@dataclass
+class Row:
+    """Short equations side by side, over as many lines as they need."""
+
+    items: Sequence[Expr]
+
+    def _text(self) -> str:
+        return _wrapped(map(_text, self.items), "    ", COLUMNS)
+
+    def _markdown(self) -> str:
+        return " &emsp; ".join(map(_markdown, self.items))
+
+    def _latex(self) -> str:
+        boxes = " \\qquad\n".join(rf"\mbox{{{_latex(item)}}}" for item in self.items)
+        return rf"{{\raggedright\lineskiplimit=1ex \lineskip=1ex {boxes}\par}}"
+
+    def _html(self) -> str:
+        return f'<p class="row">{" ".join(map(_html, self.items))}</p>'
+
+
+@dataclass
+class Table:
+    """Rows under a header. As text, one that is too wide has its later cells on lines below."""
+
+    header: Sequence[Piece]
+    rows: Sequence[Sequence[Piece]]
+
+    def _cells(self, show: Callable[[Piece], str]) -> list[list[str]]:
+        return [[show(cell) for cell in row] for row in (self.header, *self.rows)]
+
+    def _widths(self, show: Callable[[Piece], str]) -> list[int]:
+        return [max(map(width, column)) for column in zip(*self._cells(show), strict=True)]
+
+    def _text(self) -> str:
+        widths = self._widths(_text)
+        rows = [
+            [cell + " " * (room + 2 - width(cell)) for cell, room in zip(row, widths, strict=True)]
+            for row in self._cells(_text)
+        ]
+        if sum(widths) + 2 * (len(widths) - 1) <= COLUMNS:
+            return "\n".join("".join(row).rstrip() for row in rows)
+        indent = widths[0] + 2
+        stacks = (
+            "\n".join(_wrapped(cell.rstrip().split(" "), " ", COLUMNS - indent) for cell in row[1:])
+            for row in rows[1:]
+        )
+        return "\n".join(
+            row[0] + re.sub("\n+", "\n" + " " * indent, stack.strip())
+            for row, stack in zip(rows[1:], stacks, strict=True)
+        )
+
+    def _markdown(self) -> str:
+        header, *rows = self._cells(_markdown)
+        return "\n".join(f"| {' | '.join(row)} |" for row in (header, [":--"] * len(header), *rows))
+
+    def _latex(self) -> str:
+        # Typeset, a derivative is as wide as one of its halves.
+        widths = self._widths(lambda cell: re.sub(r"[∂d]\S+/(?=[∂d])|[_,]", "", _text(cell)))
+        most = _LATEX_COLUMNS  # the widest columns wrap, at the most that lets the table fit
+        while most > 1 and sum(min(room, most) + 2 for room in widths) > _LATEX_COLUMNS:
+            most -= 1
+        share = f"{most / _LATEX_COLUMNS:.2f}"
+        wrapping = rf">{{\raggedright\arraybackslash\lineskip=3pt}}p{{{share}\linewidth}}"
+        columns = "".join(wrapping if room > most else "l" for room in widths)
+        header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_latex))
+        body = "\n".join(rf"\addlinespace {row}" for row in rows)
+        return (
+            f"\\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}\n\\toprule {header}\n"
+            f"\\midrule\\endhead\n{body}\n\\bottomrule\n\\end{{longtable}}"
+        )
+
+    def _html(self) -> str:
+        header, *rows = self._cells(_html)
+        body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>\n" for row in rows)
+        return f"<table><thead><tr><th>{'</th><th>'.join(header)}</th></tr></thead>\n{body}</table>"
+
+
+@dataclass
+class Figure:
+    """An SVG picture, made only if the format can show it."""
+
+    svg: Callable[[], str]
+
+    def _text(self) -> str:
+        return ""
+
+    def _markdown(self) -> str:
+        data = base64.b64encode(self.svg().encode()).decode()
+        return f'<img alt="The computation graph" src="data:image/svg+xml;base64,{data}">'
+
+    def _html(self) -> str:
+        svg = self.svg()
+        return f"<figure>{svg[svg.index('<svg') :]}</figure>"
+
+    _latex = _text
+
+
+class Document:
+    """It prints as text and is typeset in a notebook."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self.blocks = list(blocks)
+
+    def markdown(self) -> str:
+        """Markdown, with the mathematics between dollar signs."""
+        return _joined(block._markdown() for block in self.blocks)
+
+    def latex(self, standalone: bool = True) -> str:
+        """A whole LaTeX file, or its body, which needs amsmath, array, booktabs and longtable.
+
+        If a label is not ASCII or a Greek letter, compile it with XeLaTeX or LuaLaTeX.
+        """
+        body = _joined(block._latex() for block in self.blocks)
+        if not standalone:
+            return body
+        return f"{_PREAMBLE}{_font_for(body)}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+
+    def html(self) -> str:
+        """A fragment of HTML, with the mathematics in MathML."""
+        return _joined(block._html() for block in self.blocks)
+
+    def __repr__(self) -> str:
+        return _joined(block._text() for block in self.blocks).replace("─\n\n", "─\n")
+
+    def _repr_markdown_(self) -> str:
+        # Unlike MathML, this is typeset in untrusted notebooks and on GitHub too.
+        return self.markdown()
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _wrapped(items: Iterable[str], gap: str, room: int) -> str:
+    lines: list[str] = []
+    for item in items:
+        if lines and width(lines[-1] + gap + item) <= room:
+            lines[-1] += gap + item
+        else:
+            lines.append(item)
+    return "\n".join(lines)
+
+
+def _font_for(body: str) -> str:
+    """Preamble that picks an installed font with the letters that LaTeX's own font lacks."""
+    if body.isascii():
+        return ""
+    choice = ""
+    for font in reversed(_WIDE_FONTS if any(width(c) > 1 for c in body) else _OTHER_FONTS):
+        choice = f"\\IfFontExistsTF{{{font}}}{{\\setmainfont{{{font}}}}}{{%\n{choice}}}"
+    return f"% Compile with xelatex or lualatex.\n\\usepackage{{fontspec}}\n{choice}\n"
