@@ -17,6 +17,8 @@ COMMANDS = {
     "draw": "draw a formula's graph",
     "step": "step through backprop, in the terminal or on a page",
     "worksheet": "write a different exercise for each student, and a key",
+    "mark": "mark a class's answers to a worksheet",
+    "play": "edit a formula in the browser, and watch its gradients",
 }
 
 
