@@ -1,28 +1,12 @@
-import os
-import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import settings
 
+from tests.browsers import CHROMIUM_FLAGS, LAPTOP, find_program, settle
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-CHROMIUM_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-def find_program(*names):
-    """The path of a program that a test needs. Without it the test is skipped, but never in CI."""
-    for name in names:
-        if path := shutil.which(name):
-            return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
 
 
 @pytest.fixture(scope="session")
@@ -39,3 +23,39 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a stepper, a document's text or an address, on a screen from `tests.browsers`.
+
+    Any console message, error or request to another place fails the test.
+    """
+    pages, complaints = [], []
+
+    def visit(what, screen=LAPTOP, **options):
+        address = what if isinstance(what, str) else what.html()
+        if not address.startswith(("http:", "file:")):
+            file = tmp_path / f"page-{len(pages)}.html"
+            file.write_text(address, "utf-8")
+            address = file.as_uri()
+
+        def watch(request):
+            is_inline = request.url.startswith(("data:", "blob:"))
+            if not is_inline and urlsplit(request.url)[:2] != urlsplit(address)[:2]:
+                complaints.append(request.url)
+
+        page = browser.new_page(**screen, **options)
+        pages.append(page)
+        page.set_default_timeout(20_000)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("request", watch)
+        page.goto(address)
+        settle(page)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert complaints == []
