@@ -1,21 +1,41 @@
 """Writing a file so that a failure leaves the old one whole."""
 
+import errno
 import os
+import shutil
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
 
 def write_whole(path: PathLike, content: str | bytes) -> Path:
-    """Write beside the file, then rename over it. Text is written as UTF-8."""
-    target = Path(path).expanduser().resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    """Write as `open` would, but so that an old file is never left half written. Text is UTF-8.
+
+    A read-only file is refused, an old file keeps its mode, and a pipe or a device is written to.
+    """
+    target = Path(path).expanduser()
+    data = content.encode() if isinstance(content, str) else content
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(target)
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)
+        else:
+            _replace(target.resolve(), data)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
     return Path(path)
+
+
+def _replace(target: Path, data: bytes) -> None:
+    """Write beside the file, and then rename over it."""
+    # The system lets an administrator write to any file, so its mode is looked at too.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "Read-only file; make it writable or use another name")
+    draft = target.with_name(f".autograd-lite-{os.urandom(8).hex()}.tmp")
+    try:
+        draft.touch()
+        if target.exists():
+            shutil.copymode(target, draft)  # first, so that private content is never on show
+        draft.write_bytes(data)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
