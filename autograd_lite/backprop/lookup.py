@@ -1,15 +1,39 @@
-"""Finding the node that a user means."""
+"""Finding what a user means by a label."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from typing import TypeVar
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 from autograd_lite.formula.tokens import plain
 
+Named = TypeVar("Named")
+MOST_HINTS = 12
+
+
+def look_up(label: str, named: Mapping[str, Named]) -> Named | None:
+    """What has this label, as it was typed or as a formula would read it."""
+    return named[label] if label in named else named.get(plain(label).strip())
+
+
+def unknown_label(label: str, names: Collection[str]) -> ValueError:
+    """The error for a label that nothing has, with the names that may have been meant."""
+    if twins := [name for name in names if name.startswith(f"{label}#")]:
+        return ValueError(f"several nodes are labelled {label!r}: say which, {_listed(twins)}")
+    near = [name for name in names if name.lower() == label.lower()]
+    near = near or get_close_matches(label, names, 5, cutoff=0.5)
+    hint = f"did you mean {_listed(near)}?" if near else f"use {_listed([*names])}"
+    return ValueError(f"no node is labelled {label!r}: {hint}")
+
+
+def _listed(names: list[str]) -> str:
+    listed = " or ".join(map(repr, names[:MOST_HINTS]))
+    return f"{listed} or ..." if len(names) > MOST_HINTS else listed
+
 
 class Directory:
-    """The nodes that have a gradient, by name. `names` comes from `node_names`."""
+    """The nodes that have a gradient, by name."""
 
     def __init__(self, names: Mapping[Value, str]) -> None:
         self.names = names
@@ -23,16 +47,7 @@ class Directory:
             return key
         if not isinstance(key, str):
             raise TypeError(f"a node is given by its label or as a Value, not as {key!r}")
-        for spelling in (key, plain(key).strip()):
-            if spelling in self.nodes:
-                return self.nodes[spelling]
-        if twins := [name for name in self.nodes if name.startswith(f"{key}#")]:
-            raise ValueError(f"several nodes are labelled {key!r}: say which, {_listed(twins)}")
-        near = [name for name in self.nodes if name.lower() == key.lower()]
-        near = near or get_close_matches(key, self.nodes, 5, cutoff=0.5)
-        hint = f"did you mean {_listed(near)}?" if near else f"use {_listed([*self.nodes])}"
-        raise ValueError(f"no node is labelled {key!r}: {hint}")
-
-
-def _listed(names: list[str]) -> str:
-    return " or ".join(map(repr, names[:12])) + " or ..." * (len(names) > 12)
+        node = look_up(key, self.nodes)
+        if node is None:
+            raise unknown_label(key, self.nodes)
+        return node

@@ -28,6 +28,21 @@ def show_number(number: float, digits: int = DIGITS) -> str:
     return f"{mantissa}e{int(exponent)}" if exponent else mantissa
 
 
+def show_factor(number: float) -> str:
+    """A number as a factor is written by hand: in brackets if it is negative."""
+    return f"({show_number(number)})" if number < 0 else show_number(number)
+
+
+def show_shape(shape: Sequence[int]) -> str:
+    """A shape as rows × columns. A vector is a column.
+
+    >>> show_shape((3, 2)), show_shape((3,))
+    ('3×2', '3×1')
+    """
+    rows, columns = (*shape, 1, 1)[:2]
+    return f"{rows}×{columns}"
+
+
 def node_names(order: Sequence[Value]) -> dict[Value, str]:
     """A name for each node of a topological order; only constants can share one.
 

@@ -5,19 +5,16 @@ from itertools import islice
 from math import log10, prod
 from typing import NamedTuple
 
-from autograd_lite.backprop.lookup import Directory
-from autograd_lite.backprop.names import node_names, show_number
-from autograd_lite.backprop.steps import require_value
-from autograd_lite.calculus.sweeps import sweep_back
+from autograd_lite.backprop.edges import Edge as Edge
+from autograd_lite.backprop.edges import local_grads, parents, sweep
+from autograd_lite.backprop.names import show_factor, show_number
 from autograd_lite.engine.ops import OFF
-from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.value import Value
 
 MOST_LISTED = 12  # in print; iteration yields them all
 
-Edge = tuple[Value, int]  # a node, and the position of one of its parents
 
-
-class Path(NamedTuple):
+class Route(NamedTuple):
     """One route: its `nodes` up to the root, and the local derivative on each of its `edges`.
 
     The `product` of those `factors` is 0 if the route takes a branch that was switched off.
@@ -37,7 +34,7 @@ class Paths:
         self.root, self.node, self._names = order[-1], node, names
         self._onward: dict[Value, list[Edge]] = {node: []}  # each node on a path: its edges out
         for child in order:
-            for position, parent in enumerate(child.parents):
+            for position, parent in enumerate(parents(child)):
                 if parent in self._onward:
                     self._onward[parent].append((child, position))
                     self._onward.setdefault(child, [])
@@ -45,13 +42,13 @@ class Paths:
         for start, edges in reversed(self._onward.items()):
             routes.setdefault(start, sum(routes[child] for child, _ in edges))
         self.count: int = routes[node]
-        self.total: float = sweep_back(self.root, order, [node], on_nodes=False)[0]
+        self.total: float = sweep(list(self._onward), {self.root: 1.0}).get(node, 0.0)
 
     def edges(self) -> list[Edge]:
         """Every edge that lies on a path."""
         return [edge for edges in self._onward.values() for edge in edges]
 
-    def __iter__(self) -> Iterator[Path]:
+    def __iter__(self) -> Iterator[Route]:
         if self.node is self.root:
             yield self._path([])
         taken: list[Edge] = []
@@ -68,16 +65,16 @@ class Paths:
             else:
                 choices.append(iter(self._onward[edge[0]]))
 
-    def _path(self, edges: list[Edge]) -> Path:
-        factors = tuple(child.local_grads[position] for child, position in edges)
+    def _path(self, edges: list[Edge]) -> Route:
+        factors = tuple(local_grads(child)[position] for child, position in edges)
         switched_off = any(factor is OFF for factor in factors)
         product = 0.0 if switched_off else prod(reversed(factors), start=1.0)
-        return Path((self.node, *(child for child, _ in edges)), factors, product, tuple(edges))
+        return Route((self.node, *(child for child, _ in edges)), factors, product, tuple(edges))
 
-    def describe(self, path: Path) -> tuple[str, str]:
+    def describe(self, path: Route) -> tuple[str, str]:
         """A path's route and its arithmetic, as text. A long one loses its middle."""
         route = _joined(" → ", [self._names[node] for node in path.nodes])
-        factors = _joined(" × ", [_factor(factor) for factor in path.factors])
+        factors = _joined(" × ", [show_factor(factor) for factor in path.factors])
         product = show_number(path.product)
         return route, f"{factors} = {product}" if len(path.factors) > 1 else product
 
@@ -85,37 +82,24 @@ class Paths:
         """Such as "3 paths from w to f"."""
         many = f"{self.count:,}" if self.count < 10**15 else f"about 10^{log10(self.count):.0f}"
         start = self._names.get(self.node, "a node outside the graph")
-        return f"{many} path{'s' * (self.count != 1)} from {start} to {self._names[self.root]}"
+        noun = "path" if self.count == 1 else "paths"
+        return f"{many} {noun} from {start} to {self._names[self.root]}"
 
     def __repr__(self) -> str:
         lines = [self.title()]
         for route, product in map(self.describe, islice(self, MOST_LISTED)):
             lines += [f"  {route}", f"    {product}"]
-        lines += ["  …"] * (self.count > MOST_LISTED)
+        if self.count > MOST_LISTED:
+            lines.append("  …")
         lines.append(f"Sum over the paths: {show_number(self.total)}")
         return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
 
 
 def paths(root: Value, node: Value | str) -> Paths:
-    """The routes from a node, or the node of that name, to `root`. They sum to ∂root/∂node.
+    """Use `Walkthrough(root).paths(node)`."""
+    from autograd_lite.backprop import walkthrough
 
-    `.count` and `.total` need no listing, and iteration yields one `Path` at a time.
-
-    >>> x = Value(3, "x")
-    >>> paths((x + 1).named("q") * x, x)
-    2 paths from x to f
-      x → q → f
-        1 × 3 = 3
-      x → f
-        4
-    Sum over the paths: 7
-    """
-    names = node_names(topological_order(require_value(root)))
-    return Paths(names, node if isinstance(node, Value) else Directory(names).find(node))
-
-
-def _factor(local: float) -> str:
-    return f"({show_number(local)})" if local < 0 else show_number(local)
+    return walkthrough.paths(root, node)
 
 
 def _joined(sign: str, items: list[str]) -> str:

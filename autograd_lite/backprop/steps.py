@@ -1,11 +1,12 @@
-"""The backward pass, recorded edge by edge. Every view of backprop is a view of this list."""
+"""The backward pass, recorded edge by edge. Every view of backprop is a view of such a list."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from autograd_lite.calculus.graph import require_fresh
+from autograd_lite.backprop import edges
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import OFF
-from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.value import Value
 
 
 class Step(NamedTuple):
@@ -28,34 +29,25 @@ class Step(NamedTuple):
     skipped: bool
 
 
-def backprop_steps(root: Value) -> list[Step]:
-    """What `root.backward()` does to zeroed gradients, a step per edge. It changes no `.grad`.
-
-    Constants get no gradient, so edges into them are left out.
-
-    >>> x = Value(3, "x")
-    >>> [(step.contribution, step.after, step.final) for step in backprop_steps(x * x)]
-    [(3.0, 3.0, False), (3.0, 6.0, True)]
-    """
-    order = topological_order(require_value(root))
-    require_fresh(order)
-    edges = [
-        (node, position, parent)
+def record_steps(order: Sequence[Value], reached: Mapping[Value, float]) -> list[Step]:
+    """A step for each edge that does not lead to a constant. `reached` comes from the sweep."""
+    joins = [
+        (node, position, parent, local)
         for node in reversed(order)
-        for position, parent in enumerate(node.parents)
+        for position, (parent, local) in enumerate(
+            zip(edges.parents(node), edges.local_grads(node), strict=True)
+        )
         if parent.op is not ops.constant
     ]
-    last_into = {parent: index for index, (_, _, parent) in enumerate(edges)}
-    reached = {root: 1.0}
+    last_into = {parent: index for index, (_, _, parent, _) in enumerate(joins)}
+    totals: dict[Value, float] = {}
     steps = []
-    for index, (node, position, parent) in enumerate(edges):
-        upstream, local = reached.get(node, 0.0), node.local_grads[position]
+    for index, (node, position, parent, local) in enumerate(joins):
+        upstream = reached.get(node, 0.0)
         skipped = local is OFF or node not in reached
         contribution = 0.0 if skipped else upstream * local
-        before = reached.get(parent, 0.0)
-        after = before + contribution
-        if not skipped:
-            reached[parent] = after
+        before = totals.get(parent, 0.0)
+        after = totals[parent] = before + contribution
         final = last_into[parent] == index
         steps.append(
             Step(
@@ -65,8 +57,15 @@ def backprop_steps(root: Value) -> list[Step]:
     return steps
 
 
+def backprop_steps(root: Value) -> list[Step]:
+    """Use `Walkthrough(root).steps`."""
+    from autograd_lite.backprop.walkthrough import Walkthrough
+
+    return Walkthrough(root).steps
+
+
 def final_gradients(root: Value, steps: list[Step]) -> dict[Value, float]:
-    """∂root/∂node for every node but the constants, as the steps leave it."""
+    """Use `Walkthrough(root).gradients`."""
     return {root: 1.0} | {step.parent: step.after for step in steps}
 
 

@@ -1,18 +1,18 @@
 """A short document of words, mathematics and tables, as text, Markdown, LaTeX or HTML."""
 
 import base64
-import html
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from autograd_lite.backprop.equations import Expr
-from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable
-from autograd_lite.typeset.text import escape_latex, escape_markdown, visible, width
+from autograd_lite.backprop.expressions import Expr
+from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
+from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
+from autograd_lite.typeset.text import escape_html, escape_latex, escape_markdown, pad, visible, width
 
 Piece = str | Expr
-COLUMNS = 80
+_MARGIN = 7  # before a displayed equation in text, with room for its lead
 _LATEX_COLUMNS = 96  # about as many characters of mathematics as fit across the page
 
 _PREAMBLE = r"""\documentclass{article}
@@ -40,7 +40,7 @@ def _latex(piece: Piece) -> str:
 
 
 def _html(piece: Piece) -> str:
-    return html.escape(visible(piece)) if isinstance(piece, str) else as_mathml(piece)
+    return escape_html(piece) if isinstance(piece, str) else as_mathml(piece)
 
 
 class Block(Protocol):
@@ -91,13 +91,13 @@ class Paragraph:
 
 
 @dataclass
-class Row:
+class SideBySide:
     """Short equations side by side, over as many lines as they need."""
 
     items: Sequence[Expr]
 
     def _text(self) -> str:
-        return _wrapped(map(_text, self.items), "    ", COLUMNS)
+        return side_by_side(self.items)
 
     def _markdown(self) -> str:
         return " &emsp; ".join(map(_markdown, self.items))
@@ -108,6 +108,38 @@ class Row:
 
     def _html(self) -> str:
         return f'<p class="row">{" ".join(map(_html, self.items))}</p>'
+
+
+Row = SideBySide
+
+
+@dataclass
+class Display:
+    """One equation on lines of its own, after a `lead` such as "where". It may break at any =."""
+
+    equation: Expr
+    lead: str = ""
+
+    def _text(self) -> str:
+        lines = as_lines(self.equation, COLUMNS - _MARGIN).split("\n")
+        middle = next((k for k, line in enumerate(lines) if not line.startswith((" ", "⎡"))), 0)
+        margins = [self.lead if k == middle else "" for k in range(len(lines))]
+        return "\n".join(pad(a, _MARGIN) + b for a, b in zip(margins, lines, strict=True))
+
+    def _markdown(self) -> str:
+        return "&emsp;&emsp;" + " ".join(map(_markdown, self._pieces()))
+
+    def _latex(self) -> str:
+        body = "\n".join(map(_latex, self._pieces()))
+        body = body.replace(r"\end{bmatrix}\thinspace", r"\end{bmatrix}\allowbreak\thinspace")
+        layout = r"\raggedright\leftskip=2em \hangindent=2em \lineskiplimit=1ex \lineskip=1ex"
+        return rf"{{{layout} {body}\par}}"
+
+    def _html(self) -> str:
+        return f'<p class="display">{" ".join(map(_html, self._pieces()))}</p>'
+
+    def _pieces(self) -> list[Piece]:
+        return [self.lead, *sides(self.equation)] if self.lead else [*sides(self.equation)]
 
 
 @dataclass
@@ -126,7 +158,7 @@ class Table:
     def _text(self) -> str:
         widths = self._widths(_text)
         rows = [
-            [cell + " " * (room + 2 - width(cell)) for cell, room in zip(row, widths, strict=True)]
+            [pad(cell, most + 2) for cell, most in zip(row, widths, strict=True)]
             for row in self._cells(_text)
         ]
         if sum(widths) + 2 * (len(widths) - 1) <= COLUMNS:

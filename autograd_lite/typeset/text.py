@@ -1,10 +1,10 @@
-"""Users' text made safe for each kind of output, so that a label stays that very text.
+"""Users' text made safe for each kind of output, so that a label stays that very text."""
 
-For HTML, use `html.escape(visible(text))`, and for a terminal, `visible(text)`.
-"""
-
+import html
 import re
 import unicodedata
+
+from wcwidth import wcswidth
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 # Marks that reorder the text around them, and the two code points that XML forbids.
@@ -23,6 +23,11 @@ def visible(text: str) -> str:
         ascii(c)[1:-1] if unicodedata.category(c) in _UNPRINTABLE or _DISRUPTIVE.match(c) else c
         for c in text
     )
+
+
+def escape_html(text: str) -> str:
+    """`text` for HTML or SVG, between tags or in an attribute."""
+    return html.escape(visible(text))
 
 
 def escape_markdown(text: str) -> str:
@@ -54,9 +59,9 @@ def escape_latex(text: str) -> str:
 
 def width(text: str) -> int:
     """How many columns of a terminal `text` takes."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    return len(text) if text.isascii() else wcswidth(visible(text))
+
+
+def pad(text: str, columns: int) -> str:
+    """`text` with spaces after it, to fill so many columns."""
+    return text + " " * (columns - width(text))

@@ -37,7 +37,7 @@ def rules(root):
         ("relu(b)", ["∂f/∂b = (1 if b > 0, else 0) = 0"]),
         ("leaky_relu(b)", ["∂f/∂b = (1 if b > 0, else 0.01) = 0.01"]),
         ("max(a, 4)", ["∂f/∂a = (1 if a > 4, else 0.5 if a = 4, else 0) = 0.5"]),
-        ("logsumexp(a, 4)", ["∂f/∂a = exp(a) / (exp(a) + exp(4)) = 0.5"]),
+        ("logsumexp(a, 4)", ["∂f/∂a = softmax([a, 4])_1 = 0.5"]),
     ],
 )
 def test_local_rules_read_as_in_a_textbook(formula, expected):

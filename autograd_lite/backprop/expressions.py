@@ -1,0 +1,102 @@
+"""Mathematics as small trees, which `typeset` prints as text, LaTeX or MathML."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+from autograd_lite.backprop.names import DIGITS
+
+MOST_OPERANDS = 4  # a longer list is shown as its first two, dots and its last
+MOST_ROWS = 6  # and columns: a larger matrix is cut with dots
+
+Shape = tuple[int, ...]
+
+
+class Expr(NamedTuple):
+    """A piece of mathematics. The kinds are listed in `typeset.maths`.
+
+    The one part of a "name", "function", "index" or "words" is text. A "number" has a float and
+    the digits to show. A "matrix" has a "row" for each row. All other parts are expressions.
+    """
+
+    kind: str
+    parts: tuple[Any, ...] = ()
+
+
+DOTS = Expr("dots")
+
+
+def expr(kind: str, *parts: Expr | float) -> Expr:
+    """An expression of these parts, of which plain numbers become "number" expressions."""
+    return Expr(kind, tuple([p if isinstance(p, Expr) else number(p) for p in parts]))
+
+
+def number(value: float, digits: int = DIGITS) -> Expr:
+    """A number, to so many significant digits."""
+    return Expr("number", (value, digits))
+
+
+def name(label: str) -> Expr:
+    """The name of a number or an array."""
+    return Expr("name", (label,))
+
+
+def words(text: str) -> Expr:
+    """Ordinary words, within mathematics."""
+    return Expr("words", (text,))
+
+
+def call(function: str, *operands: Expr | float) -> Expr:
+    """f(a, b)."""
+    return expr("call", Expr("function", (function,)), expr("list", *operands))
+
+
+def entry(array: Expr, position: Iterable[int]) -> Expr:
+    """The entry of an array at these indices. They count from 0, and are shown from 1."""
+    return expr("entry", array, Expr("index", (",".join(str(k + 1) for k in position),)))
+
+
+def equal(*sides: Expr | float) -> Expr:
+    """a = b = c, without any side that only repeats another."""
+    return expr("equal", *dict.fromkeys(expr("equal", *sides).parts))
+
+
+def remark(line: Expr, *remarks: str) -> Expr:
+    """The line with any remarks after it, in brackets."""
+    return expr("remark", line, words(", ".join(remarks))) if remarks else line
+
+
+def add_up(terms: Iterable[Expr]) -> Expr:
+    """a + b + c."""
+    return reduce(lambda a, b: expr("add", a, b), terms)
+
+
+def shortened(count: int, item: Callable[[int], Expr]) -> list[Expr]:
+    """`count` items, or if they are many the first two, dots and the last."""
+    if count <= MOST_OPERANDS:
+        return [item(k) for k in range(count)]
+    return [item(0), item(1), DOTS, item(count - 1)]
+
+
+def shown_indices(count: int) -> Sequence[int | None]:
+    """Which of so many rows or columns are shown. None stands for the dots."""
+    return range(count) if count <= MOST_ROWS else [*range(MOST_ROWS - 2), None, count - 1]
+
+
+def grid(shape: Shape, cell: Callable[[int], Expr]) -> Expr:
+    """A matrix, or a vector as a column, given the expression at each flat index."""
+    rows, columns = (*shape, 1)[:2]
+
+    def at(i: int | None, j: int | None) -> Expr:
+        if i is None:
+            return Expr("diagonal dots" if j is None else "vertical dots")
+        return DOTS if j is None else cell(i * columns + j)
+
+    kept = shown_indices(columns)
+    cells = (tuple([at(i, j) for j in kept]) for i in shown_indices(rows))
+    return Expr("matrix", tuple(Expr("row", row) for row in cells))
+
+
+def matrix(values: Sequence[float], shape: Shape) -> Expr:
+    """These numbers, listed row by row, as a matrix, a column or one number."""
+    return grid(shape, lambda k: number(values[k])) if shape else number(values[0])

@@ -1,0 +1,162 @@
+"""`Walkthrough`: one graph's order, names, steps and equations. Every view starts from it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from math import isfinite
+from typing import NamedTuple
+
+from autograd_lite.backprop import edges
+from autograd_lite.backprop.equations import Equations
+from autograd_lite.backprop.lookup import Directory
+from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.paths import Paths
+from autograd_lite.backprop.steps import Step, record_steps, require_value
+from autograd_lite.calculus.graph import is_stale, require_fresh
+from autograd_lite.engine import ops
+from autograd_lite.engine.floats import starts_trouble
+from autograd_lite.engine.value import Value
+
+
+class Trouble(NamedTuple):
+    """A nan or an infinity that began at a node: `what` is "value" or "slope"."""
+
+    what: str
+    number: float
+
+
+class Walkthrough:
+    """The graph that ends at `root`. Each part is worked out when first read. No `.grad` changes.
+
+    >>> x = Value(3, "x")
+    >>> walk = Walkthrough(x * x + 1)
+    >>> list(walk.names.values()), walk.gradients[x]
+    (['x', 'v1', '1', 'f'], 6.0)
+    """
+
+    parents = staticmethod(edges.parents)
+    local_grads = staticmethod(edges.local_grads)
+
+    def __init__(self, root: Value) -> None:
+        self.root = require_value(root)
+        self.order = edges.ancestors([root])
+
+    @cached_property
+    def names(self) -> dict[Value, str]:
+        """A name for each node, in order."""
+        return node_names(self.order)
+
+    @cached_property
+    def leaves(self) -> list[Value]:
+        """The inputs and the parameters."""
+        return [node for node in self.order if not node.parents and node.op is not ops.constant]
+
+    @cached_property
+    def inner(self) -> list[Value]:
+        """The nodes that were computed from others."""
+        return [node for node in self.order if node.parents]
+
+    @cached_property
+    def reached(self) -> dict[Value, float]:
+        """The gradient of each node that is not behind a branch that was switched off."""
+        return edges.sweep(self.order, {self.root: 1.0})
+
+    @cached_property
+    def gradients(self) -> dict[Value, float]:
+        """∂root/∂node for every node but the constants."""
+        variables = (node for node in self.order if node.op is not ops.constant)
+        return {node: self.reached.get(node, 0.0) for node in variables} | {self.root: 1.0}
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The backward pass, a step for each edge."""
+        self.require_fresh()
+        return record_steps(self.order, self.reached)
+
+    def steps_for(self, key: Value | str) -> list[Step]:
+        """Only the steps that the gradient of this node needs."""
+        between = self.downstream([self.find(key)])
+        return [step for step in self.steps if step.parent in between]
+
+    @cached_property
+    def equations(self) -> Equations:
+        """Each node's definition and each step's working, by operation."""
+        return Equations(self.names)
+
+    def find(self, key: Value | str) -> Value:
+        """The node itself, or the one with this name. An error lists the near names."""
+        return self._directory.find(key)
+
+    def paths(self, key: Value | str) -> Paths:
+        """The routes to the root from this node. One that is outside the graph has none."""
+        return Paths(self.names, key if isinstance(key, Value) else self.find(key))
+
+    def downstream(self, nodes: Iterable[Value]) -> set[Value]:
+        """These nodes, and all that are computed from them."""
+        found = set(nodes)
+        for node in self.inner if found else ():
+            if not found.isdisjoint(edges.parents(node)):
+                found.add(node)
+        return found
+
+    @cached_property
+    def outdated(self) -> set[Value]:
+        """The nodes whose numbers no longer follow from the leaves' present values."""
+        return self.downstream(self._stale)
+
+    def require_fresh(self) -> None:
+        """Raise if a number in the graph was changed after the forward pass."""
+        if self._stale:
+            require_fresh(edges.made_for(self._stale[0]))
+
+    @cached_property
+    def trouble(self) -> dict[Value, Trouble]:
+        """Each node where a nan or an infinity began, rather than passed through."""
+        found = {}
+        for node in self.order:
+            if node.op is not ops.constant and not isfinite(sum(node.local_grads, node.data)):
+                joined = zip(edges.parents(node), edges.local_grads(node), strict=True)
+                moving = [(p.data, local) for p, local in joined if p.op is not ops.constant]
+                inputs = [data for data, _ in moving]
+                steep = [local for _, local in moving if not isfinite(local)]
+                if starts_trouble(inputs, node.data):
+                    found[node] = Trouble("value", node.data)
+                elif steep and all(map(isfinite, [*inputs, node.data])):
+                    found[node] = Trouble("slope", steep[0])
+        return found
+
+    @cached_property
+    def _directory(self) -> Directory:
+        return Directory(self.names)
+
+    @cached_property
+    def _stale(self) -> list[Value]:
+        return [node for node in self.inner if any(map(is_stale, edges.made_for(node)))]
+
+
+def backprop_steps(root: Value) -> list[Step]:
+    """What `root.backward()` does to zeroed gradients, a step per edge. It changes no `.grad`.
+
+    Constants get no gradient, so edges into them are left out.
+
+    >>> x = Value(3, "x")
+    >>> [(step.contribution, step.after, step.final) for step in backprop_steps(x * x)]
+    [(3.0, 3.0, False), (3.0, 6.0, True)]
+    """
+    return Walkthrough(root).steps
+
+
+def paths(root: Value, node: Value | str) -> Paths:
+    """The routes from a node, or the node of that name, to `root`. They sum to ∂root/∂node.
+
+    `.count` and `.total` need no listing, and iteration yields one `Route` at a time.
+
+    >>> x = Value(3, "x")
+    >>> paths((x + 1).named("q") * x, x)
+    2 paths from x to f
+      x → q → f
+        1 × 3 = 3
+      x → f
+        4
+    Sum over the paths: 7
+    """
+    return Walkthrough(root).paths(node)
