@@ -9,7 +9,14 @@ from typing import Protocol
 from autograd_lite.backprop.expressions import Expr
 from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
 from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
-from autograd_lite.typeset.text import escape_html, escape_latex, escape_markdown, pad, visible, width
+from autograd_lite.typeset.text import (
+    escape_html,
+    escape_latex,
+    escape_markdown,
+    pad,
+    visible,
+    width,
+)
 
 Piece = str | Expr
 _MARGIN = 7  # before a displayed equation in text, with room for its lead

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import autograd_lite as ag
-from autograd_lite.backprop.equations import Equations, Expr, expr
-from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.expressions import Expr, expr
+from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.functions import apply
@@ -16,7 +16,7 @@ from autograd_lite.typeset.maths import as_latex, as_mathml, as_text
 
 
 def equations_of(root):
-    return Equations(node_names(ag.topological_order(root)))
+    return Walkthrough(root).equations
 
 
 def rules(root):
@@ -51,6 +51,8 @@ def test_every_operation_prints_in_every_notation(op):
     count = unstated.get(op, count or 7)
     operands = [ag.Value(1 + k / 2, f"x_{k}") for k in range(count)]
     root = apply(op, *(operands if op is not ops.power else [operands[0], 2.5]))
+    if op is ops.softmax:
+        root = ag.softmax(operands)[1]
     equations = equations_of(root)
     lines = [equations.evaluation(root)]
     lines += [line for step in ag.backprop_steps(root) for line in equations.chain_rule(step)]
