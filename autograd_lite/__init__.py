@@ -11,13 +11,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.functions import (
+    acos,
+    asin,
+    atan,
+    conv,
     cos,
+    cosh,
+    detach,
     dot,
+    erf,
     exp,
     leaky_relu,
     log,
     log1p,
+    log2,
+    log10,
     logsumexp,
     maximum,
     mean,
@@ -26,6 +36,7 @@ from autograd_lite.engine.functions import (
     relu,
     sigmoid,
     sin,
+    sinh,
     softmax,
     softplus,
     sqrt,
@@ -38,8 +49,7 @@ from autograd_lite.engine.value import Value, topological_order
 
 if TYPE_CHECKING:
     from autograd_lite import nn, plots, textbook
-    from autograd_lite.backprop.paths import paths
-    from autograd_lite.backprop.steps import backprop_steps
+    from autograd_lite.backprop.walkthrough import backprop_steps, paths
     from autograd_lite.calculus.custom import primitive
     from autograd_lite.calculus.gradcheck import gradcheck
     from autograd_lite.calculus.sweeps import gradients
@@ -73,18 +83,68 @@ _HOMES = {
     "explain": "typeset.explanation",
     "Stepper": "stepper.stepper",
     "from_formula": "formula.parser",
-    "paths": "backprop.paths",
-    "backprop_steps": "backprop.steps",
+    "paths": "backprop.walkthrough",
+    "backprop.walkthrough": "backprop.steps",
     "fit": "train.fit",
 }
 
 # fmt: off
 __all__ = [
-    "Stepper", "Value", "backprop_steps", "check", "cos", "dot", "draw", "exercise", "exp",
-    "explain", "fit", "from_formula", "grad", "gradcheck", "gradients", "hessian", "jacobian",
-    "jit", "jvp", "leaky_relu", "log", "log1p", "logsumexp", "maximum", "mean", "minimum",
-    "name_values", "nn", "paths", "plots", "primitive", "relu", "sigmoid", "sin", "softmax",
-    "softplus", "sqrt", "tan", "tanh", "textbook", "topological_order", "total", "value_and_grad",
+    "Array",
+    "Stepper",
+    "Value",
+    "acos",
+    "array",
+    "asin",
+    "atan",
+    "backprop.walkthrough",
+    "check",
+    "conv",
+    "cos",
+    "cosh",
+    "detach",
+    "dot",
+    "draw",
+    "erf",
+    "exercise",
+    "exp",
+    "explain",
+    "fit",
+    "from_formula",
+    "grad",
+    "gradcheck",
+    "gradients",
+    "hessian",
+    "jacobian",
+    "jit",
+    "jvp",
+    "leaky_relu",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logsumexp",
+    "maximum",
+    "mean",
+    "minimum",
+    "name_values",
+    "nn",
+    "paths",
+    "plots",
+    "primitive",
+    "relu",
+    "sigmoid",
+    "sin",
+    "sinh",
+    "softmax",
+    "softplus",
+    "sqrt",
+    "tan",
+    "tanh",
+    "textbook",
+    "topological_order",
+    "total",
+    "value_and_grad",
     "where",
 ]
 # fmt: on

@@ -11,6 +11,7 @@ PUBLISHED = {e["name"]: e for e in json.loads((DATA / "published.json").read_tex
 
 ANYWHERE = [(-2.3,), (-0.4,), (0.7,), (3.1,)]
 POSITIVE = [(0.03,), (0.7,), (12.5,)]
+WITHIN_ONE = [(-0.8,), (0.1,), (0.6,)]
 PAIRS = [(1.3, -0.7), (-2.1, 0.4), (0.6, 2.5)]
 TRIPLES = [(1.3, -0.7, 0.2), (-2.1, 0.4, 3.0)]
 
@@ -32,6 +33,18 @@ OPERATIONS = {
     "exp": (mp.exp, ANYWHERE, ()),
     "log": (mp.log, POSITIVE, ()),
     "log1p": (mp.log1p, [*POSITIVE, (-0.5,), (1e-12,)], ()),
+    "log2": (lambda x: mp.log(x, 2), POSITIVE, ()),
+    "log10": (mp.log10, POSITIVE, ()),
+    "asin": (mp.asin, WITHIN_ONE, ()),
+    "acos": (mp.acos, WITHIN_ONE, ()),
+    "atan": (mp.atan, ANYWHERE, ()),
+    "sinh": (mp.sinh, ANYWHERE, ()),
+    "cosh": (mp.cosh, ANYWHERE, ()),
+    "erf": (mp.erf, ANYWHERE, ()),
+    "detach": (lambda x: x, ANYWHERE, (0,)),
+    "pow_log": (lambda a, b, k: a**b * mp.log(a) ** k, [(1.3, -0.7, 1.0), (0.6, 2.5, 3.0)], (2,)),
+    "largest": (max, TRIPLES, ()),
+    "smallest": (min, TRIPLES, ()),
     "sqrt": (mp.sqrt, POSITIVE, ()),
     "sin": (mp.sin, ANYWHERE, ()),
     "cos": (mp.cos, ANYWHERE, ()),

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from autograd_lite.calculus.differences import Estimate, nudge, rounding_noise
 from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.calculus.sweeps import gradients
-from autograd_lite.calculus.transforms import in_kind
-from autograd_lite.engine.rows import as_row, is_row
+from autograd_lite.calculus.transforms import flatten, in_kind
+from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Scalar, Value, lift, topological_order
 
 ROWS_SHOWN = 20
@@ -52,8 +53,8 @@ class GradientReport(list[InputCheck]):
         return "\n".join([*lines, f"{passed} of {len(self)} gradients pass."])
 
 
-def gradcheck(f: Callable[[list[Value]], Scalar], xs: Iterable[Scalar]) -> GradientReport:
-    """Check the gradient of `f`, which takes one list, at `xs`: numbers, or a model's parameters.
+def gradcheck(f: Callable[[Any], Scalar], xs: Iterable[Any]) -> GradientReport:
+    """Check the gradient of `f`, which takes one list or array, at `xs`: numbers or parameters.
 
     `Value`s are nudged in place and put back, so `f` may ignore its argument and call the model.
 
@@ -66,15 +67,16 @@ def gradcheck(f: Callable[[list[Value]], Scalar], xs: Iterable[Scalar]) -> Gradi
     """
     if not is_row(xs):
         raise TypeError("gradcheck takes a list of inputs, such as [1.5] or model.parameters()")
-    inputs = [x if isinstance(x, Value) else Value(x) for x in as_row(xs)]
+    given = xs if isinstance(xs, Array) else [_as_input(x) for x in xs]
+    inputs = flatten(given)
     if not inputs or any(x.parents for x in inputs):
         raise ValueError("gradcheck needs one or more inputs: numbers, or Values that are leaves")
 
     def run() -> Value:
-        return lift(f(in_kind(xs, list(inputs))))
+        return lift(f(given if given is xs else in_kind(xs, list(given))))
 
     output = run()
-    if not math.isnan(output.data) and any(run() != output for _ in range(REPEATS)):
+    if not math.isnan(output.data) and any(run().data != output.data for _ in range(REPEATS)):
         raise ValueError(
             "the function gives different results for the same inputs, so nudging tells nothing: "
             "draw its random numbers once, outside it"
@@ -91,6 +93,12 @@ def gradcheck(f: Callable[[list[Value]], Scalar], xs: Iterable[Scalar]) -> Gradi
     if report and set(inputs).isdisjoint(topological_order(output)):
         raise ValueError("the function's result does not depend on any of these inputs")
     return report
+
+
+def _as_input(x: Any) -> Any:
+    if isinstance(x, (Value, Array)):
+        return x
+    return in_kind(x, [_as_input(item) for item in x]) if is_row(x) else Value(x)
 
 
 def _verdict(gradient: float, estimate: Estimate, output: Value, x: Value) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
-from autograd_lite.engine.value import SEED, Value
+from autograd_lite.engine.value import Value
 
 
 def nodes_since(start: int, roots: Iterable[Value]) -> list[Value]:
@@ -35,8 +35,8 @@ def local_rules(node: Value) -> tuple[Any, ...]:
 
 def is_on_kink(node: Value, within: float = 0.0) -> bool:
     """Whether the node's slope changes abruptly at its present operands."""
-    if node.op in (ops.maximum, ops.minimum):
-        return abs(node.parents[0]._data - node.parents[1]._data) <= within
+    if node.op in (ops.maximum, ops.minimum, ops.largest, ops.smallest):
+        return sum(abs(parent._data - node._data) <= within for parent in node.parents) > 1
     return node.op in (ops.relu, ops.leaky_relu, ops.abs) and abs(node.parents[0]._data) <= within
 
 
@@ -66,5 +66,5 @@ def require_fresh(nodes: Iterable[Value]) -> None:
 
 
 def has_run_backward(root: Value) -> bool:
-    """Whether `root.backward()` was the last pass through `root`."""
-    return root.grad is SEED if root.parents else root.grad != 0
+    """Whether `root.backward()` has run, as far as its gradient of 1 can tell."""
+    return root.grad == 1 if root.parents else root.grad != 0

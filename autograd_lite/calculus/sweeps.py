@@ -10,31 +10,44 @@ from typing import Any
 
 from autograd_lite.calculus.graph import local_rules, nodes_since, require_fresh
 from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Scalar, Value, clock, lift
 
 
-def gradients(output: Scalar, inputs: Iterable[Value], create_graph: bool = False) -> list[Any]:
+def gradients(
+    output: Scalar, inputs: Iterable[Value | Array], create_graph: bool = False
+) -> list[Any]:
     """∂output/∂input for each input, with no change to any `.grad`.
 
-    The results are floats, or with `create_graph` nodes that can be differentiated in turn.
+    The results are floats, or with `create_graph` nodes that can be differentiated in turn. An
+    input that is an array gives them in its shape.
 
     >>> x = Value(2)
     >>> [slope] = gradients(x**3, [x], create_graph=True)
     >>> slope.data, gradients(slope, [x])
     (12.0, [12.0])
     """
-    wanted = [inputs] if isinstance(inputs, Value) else list(inputs)
+    given = [inputs] if isinstance(inputs, Value) else list(inputs)
+    wanted = [node for x in given for node in (x.entries if isinstance(x, Array) else [x])]
     if not all(isinstance(node, Value) for node in wanted):
         raise TypeError("gradients are taken with respect to Values, not plain numbers")
     root = lift(output)
     order = nodes_since(min((node.born for node in wanted), default=root.born), [root])
-    if not create_graph:
-        return sweep_back(root, order, wanted, on_nodes=False)
-    require_fresh(order)
+    if create_graph:
+        require_fresh(order)
     start = next(clock)
-    return nodes_of_their_own(sweep_back(root, order, wanted, on_nodes=True), start)
+    found = sweep_back(root, order, wanted, on_nodes=create_graph)
+    slopes = iter(nodes_of_their_own(found, start) if create_graph else found)
+
+    def shaped(x: Value | Array) -> Any:
+        if isinstance(x, Value):
+            return next(slopes)
+        parts = [shaped(part) for part in x]
+        return array(parts) if create_graph else parts
+
+    return [shaped(x) for x in given]
 
 
 def nodes_of_their_own(results: Iterable[Scalar], start: int) -> list[Value]:

@@ -6,6 +6,7 @@ from typing import Any
 from autograd_lite.calculus.graph import nodes_since, require_fresh
 from autograd_lite.calculus.sweeps import nodes_of_their_own, sweep_back, sweep_forward
 from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Scalar, Value, clock, lift
 
@@ -25,6 +26,11 @@ class _Call:
 
     def watch(self, argument: Any) -> Any:
         """The argument, with a fresh variable in place of each number."""
+        if isinstance(argument, Array):
+            fresh = +argument
+            fresh.record.label = argument.label  # for errors about its shape
+            self.variables += fresh.entries
+            return fresh
         if is_row(argument):
             rows = argument.to_numpy() if hasattr(argument, "to_numpy") else argument
             return in_kind(argument, [self.watch(item) for item in rows])
@@ -35,7 +41,7 @@ class _Call:
         """Take the function's result, and decide whether its derivatives must be nodes."""
         if outputs is None:
             raise TypeError("the function returned None, not a number or a Value")
-        self.outputs = [lift(output) for output in _flatten(outputs)]
+        self.outputs = [lift(output) for output in flatten(outputs)]
         self.order = nodes_since(self.start, self.outputs)
         own = set(self.variables)
         self.on_nodes = also_depends or any(
@@ -72,9 +78,8 @@ class _Call:
         for node in nodes_since(self.start, nodes):
             if not original.keys().isdisjoint(node.parents):
                 node.parents = tuple(original.get(parent, parent) for parent in node.parents)
-            if node.neuron and node.born > self.start:
-                neuron, inputs = node.neuron
-                node.neuron = neuron, tuple(original.get(x, x) for x in inputs)
+            if node.born > self.start:
+                node.entry = node.neuron = None  # its array's operands were this call's variables
         return nodes
 
 
@@ -156,7 +161,7 @@ def jvp(f: Function, xs: Any, tangents: Any) -> tuple[Any, Any]:
     >>> jvp(lambda v: v[0] * v[1], [2, 3], [1, 0])
     (6.0, 3.0)
     """
-    directions = [t if isinstance(t, Value) else lift(t)._data for t in _flatten(tangents)]
+    directions = [t if isinstance(t, Value) else lift(t)._data for t in flatten(tangents)]
     call = _Call()
     inputs = call.watch(xs)
     if len(directions) != len(call.variables):
@@ -175,14 +180,16 @@ def jvp(f: Function, xs: Any, tangents: Any) -> tuple[Any, Any]:
 
 
 def _positions(argnums: Any, count: int) -> list[int]:
-    asked = _flatten(argnums)
+    asked = flatten(argnums)
     if not all(isinstance(i, int) and -count <= i < count for i in asked):
         raise ValueError(f"argnums is {argnums!r}, but the call has {count} positional arguments")
     return [i % count for i in asked]
 
 
 def in_kind(model: Any, items: list[Any]) -> Any:
-    """The items as a NumPy array if `model` is an array or a data frame, and else as a list."""
+    """The items as an `Array` or a NumPy array if `model` is one (or a frame), else as a list."""
+    if isinstance(model, Array):
+        return array(items)
     if not hasattr(model, "__array__"):
         return items
     import numpy
@@ -195,8 +202,9 @@ def _settled(thing: Any) -> Any:
     return [_settled(item) for item in thing] if is_row(thing) else thing
 
 
-def _flatten(thing: Any) -> list[Any]:
-    return [leaf for item in thing for leaf in _flatten(item)] if is_row(thing) else [thing]
+def flatten(thing: Any) -> list[Any]:
+    """The numbers or nodes in nested lists and arrays, in order."""
+    return [leaf for item in thing for leaf in flatten(item)] if is_row(thing) else [thing]
 
 
 def _shape_like(model: Any, flat: Iterable[Any]) -> Any:

@@ -16,7 +16,7 @@ from autograd_lite.compiler.watch import Watch
 from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.functions import mean
 from autograd_lite.engine.ops import OFF, Op
-from autograd_lite.engine.value import Scalar, Value, lift, make_node
+from autograd_lite.engine.value import Scalar, Value, lift
 
 Run = Callable[[Sequence[float], Floats | None], tuple[float, ...]]
 
@@ -48,7 +48,7 @@ class Version:
         results = self._run(numbers, table)
         if not isfinite(results[0]) and (table is None or np.isfinite(table).all()):
             warn_if_new(self.name, numbers, results[0])
-        return make_node(results[0], op, parents, results[1:])
+        return Value(results[0], None, op, parents, results[1:])
 
     @cached_property
     def _run(self) -> Run:

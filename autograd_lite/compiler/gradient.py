@@ -13,13 +13,13 @@ from autograd_lite.calculus.sweeps import Chain, chain, sweep_back, sweep_rules
 from autograd_lite.compiler.graph import Graph, from_values
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import OFF
-from autograd_lite.engine.value import Value, lift, make_node
+from autograd_lite.engine.value import Value, lift
 
 
 def differentiate(graph: Graph, wanted: Sequence[int], rules: Sequence[Chain]) -> Graph:
     """The graph's one output, and then for each rule what it sweeps back to the wanted leaves."""
     leaves = [Value(0.0) for _ in range(graph.leaves)]
-    [root] = graph.replay(leaves, lambda op, parents: make_node(0.0, op, parents))
+    [root] = graph.replay(leaves, lambda op, parents: Value(0.0, None, op, parents))
     order, outputs = nodes_since(0, [root]), [root]
     for rule in rules:
         context = copy_context()
@@ -64,7 +64,7 @@ def _is_on(slope: Any) -> Any:
             return slope
         if slope.op is ops.where:
             condition, *branches = slope.parents
-            first_off, second_off = (b.op is ops.constant and b._data is OFF for b in branches)
+            first_off, second_off = (b.op is ops.constant and b._data == 0 for b in branches)
             if first_off or second_off:
                 return condition if second_off else ops.equal(condition, 0.0)
     return 1.0

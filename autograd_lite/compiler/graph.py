@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import OFF, Op
-from autograd_lite.engine.value import Value, make_node, record
+from autograd_lite.engine.value import Value, record
 
 # Comparisons, which give 1 or 0. In eager mode they are Python's own and leave no node.
 less = Op("less", "<", lambda a, b: float(a < b), ops.equal.partials)
@@ -94,7 +94,7 @@ class Graph:
             if node.number is None:
                 values.append(make(node.op, tuple(map(values.__getitem__, node.args))))
             else:
-                values.append(make_node(node.number, ops.constant))
+                values.append(Value(node.number, None, ops.constant))
         return [values[i] for i in self.outputs]
 
 

@@ -17,9 +17,9 @@ from typing import Any, NoReturn
 from autograd_lite.calculus.sweeps import open_edges, sweep_rules
 from autograd_lite.compiler.gradient import careful_chain, every_edge
 from autograd_lite.compiler.graph import at_most, less
-from autograd_lite.engine import ops, value
+from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float, quietly
-from autograd_lite.engine.value import Value, clock, lift, make_node
+from autograd_lite.engine.value import Value, clock, lift
 from autograd_lite.nn.losses import Requirement, requirements
 
 MOST_OPERATIONS = 100_000
@@ -186,18 +186,19 @@ def _hash(node: Value) -> int:
     return object.__hash__(node)
 
 
-def _counted_node(data: float, op: ops.Op, *edges: Any) -> Value:
-    if edges and (tracer := current_tracer()):
-        tracer.count(len(edges[0]))
-    return make_node(data, op, *edges)
+def _counted_init(node: Value, *args: Any, **kwargs: Any) -> None:
+    _ORIGINALS["__init__"](node, *args, **kwargs)
+    if node.parents and (tracer := current_tracer()):
+        tracer.count(len(node.parents))
 
 
 def _no_index(node: Value) -> NoReturn:
     raise TypeError("a Value cannot be used as a whole number")
 
 
-_ORIGINALS = dict(vars(Value))
+_ORIGINALS = {**vars(Value.__base__), **vars(Value)}
 _SWAPS = {
+    "__init__": _counted_init,
     "_compare": _compare,
     "__repr__": _repr,
     "__hash__": _hash,
@@ -225,14 +226,12 @@ _SWAPS = {
 @contextmanager
 def _swapped_methods() -> Iterator[None]:
     with _one_at_a_time:
-        before, maker = dict(vars(Value)), value.make_node
+        before = dict(vars(Value))
         try:
-            vars(value)["make_node"] = _counted_node
             for name, method in _SWAPS.items():
                 setattr(Value, name, method)
             yield
         finally:
-            vars(value)["make_node"] = maker
             for name in _SWAPS:
                 if name in before:
                     setattr(Value, name, before[name])

@@ -11,7 +11,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
-from autograd_lite.nn.layers import activation_name
+from autograd_lite.nn.options import activation_name
 from autograd_lite.typeset.maths import as_text
 from autograd_lite.typeset.text import visible
 

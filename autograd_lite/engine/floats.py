@@ -15,10 +15,23 @@ def as_float(number: Any) -> float | None:
     """A real number of any type as a float, and None for anything else."""
     if isinstance(number, (float, int, Real)):
         return float(number)
-    if getattr(number, "shape", None) == ():  # NumPy's bool, and arrays with no dimensions
+    # NumPy's bool, and arrays with no dimensions. A masked cell would read as 0.
+    if getattr(number, "shape", None) == () and not getattr(number, "mask", False):
         item = number.item()
         return float(item) if isinstance(item, Real) else None
     return None
+
+
+def real(data: object) -> float:
+    """A plain real number as a float. Anything else is refused."""
+    number = float(data) if type(data) is int else as_float(data)
+    if number is None:
+        hint = "; use its .data for the number" if hasattr(data, "local_grads") else ""
+        raise TypeError(
+            "expected one real number (an int, float, bool, Fraction or NumPy scalar), "
+            f"not {type(data).__name__}{hint}"
+        )
+    return number
 
 
 def divide(a: float, b: float) -> float:
@@ -36,24 +49,28 @@ def power(a: float, b: float) -> float:
         return math.copysign(inf, a) if b % 2 == 1 else inf
 
 
-def exp(x: float) -> float:
-    """e ** x."""
-    try:
-        return math.exp(x)
-    except OverflowError:
-        return inf
+def times(a: float, b: float) -> float:
+    """a × b, except that 0 × inf is 0."""
+    return a * b if a or math.isnan(b) else a
 
 
-def nan_outside(function: Callable[[float], float], pole: float = nan) -> Callable[[float], float]:
-    """Extend a function of `math`: −inf at `pole`, and nan elsewhere outside its domain."""
+def extended(function: Callable[[float], float], pole: float = nan) -> Callable[[float], float]:
+    """A function of `math` that gives ±inf on overflow, −inf at `pole`, and nan off its domain."""
 
-    def extended(x: float) -> float:
+    def never_raising(x: float) -> float:
         try:
             return function(x)
+        except OverflowError:
+            return math.copysign(inf, function(math.copysign(1.0, x)))
         except ValueError:
             return -inf if x == pole else nan
 
-    return extended
+    return never_raising
+
+
+def largest(*xs: float) -> float:
+    """The largest number, or nan if there is one."""
+    return nan if any(map(math.isnan, xs)) else max(xs)
 
 
 def sigmoid(x: float) -> float:

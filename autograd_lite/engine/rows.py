@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from autograd_lite.engine.value import Value, real
+from autograd_lite.engine.floats import real
+from autograd_lite.engine.records import Shape
+from autograd_lite.engine.shapes import require_small
+from autograd_lite.engine.value import Value
 
 
 def is_row(thing: Any) -> bool:
@@ -27,6 +30,34 @@ def as_row(thing: Any) -> list[Any]:
 def as_floats(thing: Any) -> list[float]:
     """A row, or one number, as a list of floats."""
     return [x.data if isinstance(x, Value) else x for x in as_row(thing)]
+
+
+def read_grid(data: Any) -> tuple[list[Any], Shape]:
+    """The items of a vector or a matrix, row by row, and its shape."""
+    if not is_row(data):
+        raise TypeError(
+            f"an array is made from a list or a list of rows, not from {type(data).__name__}"
+        )
+    require_small(getattr(data, "shape", ())[:2])
+    rows = list(data.to_numpy() if hasattr(data, "to_numpy") else data)
+    if not any(map(is_row, rows)):
+        shape: Shape = (len(rows),)
+        items = rows
+    else:
+        first = list(rows[0]) if is_row(rows[0]) else []
+        shape = (len(rows), len(first))
+        require_small(shape)
+        items = list(first)
+        for i, row in enumerate(rows[1:], 1):
+            items += row if is_row(row) else []
+            if not first or len(items) != (i + 1) * len(first):
+                raise ValueError(f"a matrix has rows of one length, but rows 0 and {i} differ")
+        if any(map(is_row, items)):
+            raise ValueError("an array is a vector or a matrix: keep more axes in a list of them")
+    if not items:
+        raise ValueError("an array needs at least one entry")
+    require_small(shape)
+    return items, shape
 
 
 def _item(thing: Any) -> Value | float:

@@ -1,54 +1,62 @@
-"""`Neuron`, `Layer` and `MLP`: weighted sums and activations, one scalar at a time."""
+"""`Neuron`, `Layer` and `MLP`.
 
-import math
-import random
-from collections.abc import Callable, Iterable
+A neuron is a weighted sum and an activation, a layer is a list of neurons, and an MLP is a list of
+layers. Each class begins with that arithmetic, in `__call__`. The rest sets up and names its parts.
+"""
+
+from collections.abc import Iterable
 from itertools import pairwise
-from numbers import Integral
 from typing import Any
 
-from autograd_lite.engine import functions, ops
+from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.rows import as_row
 from autograd_lite.engine.value import Scalar, Value, lift, record
 from autograd_lite.nn.module import Module
+from autograd_lite.nn.options import (
+    Activation,
+    Init,
+    Seed,
+    activation_name,
+    find_activation,
+    first_weights,
+    positive_count,
+    random_source,
+)
 
-Activation = str | Callable[[Value], Value] | None
-Seed = int | random.Random | None
 Inputs = Iterable[Scalar] | Scalar
-
-ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
-    "relu": functions.relu,
-    "leaky_relu": functions.leaky_relu,
-    "sigmoid": functions.sigmoid,
-    "tanh": functions.tanh,
-    "softplus": functions.softplus,
-    "sin": functions.sin,
-}
 
 
 class Neuron(Module):
     """activation(Σ w × x + b), with the weights in `.w` and the bias in `.b`.
 
-    `fan_out` is the width of the neuron's layer, which Glorot's rule needs.
-    The other options are those of `MLP`.
+    Its options are those of `MLP`. `fan_out` is the width of its layer, which `init` may need.
     """
+
+    def __call__(self, x: Inputs) -> Value:
+        """The neuron's output for one row of inputs."""
+        z = _weighted_sum(self.w, _as_inputs(x, len(self.w)), self.b, self.fused)
+        z.label = self.sum_label
+        h = z if self.activation is None else lift(self.activation(z))
+        h.label = self.label
+        h.neuron = self, _as_inputs(x, len(self.w))
+        return h
 
     def __init__(
         self,
         nin: int,
         activation: Activation = "relu",
         bias: bool = True,
-        init: str = "scaled",
+        init: Init = "scaled",
         seed: Seed = None,
         fused: bool = True,
         *,
         fan_out: int = 1,
     ) -> None:
-        self.activation = _find_activation(activation)
+        self.activation = find_activation(activation)
         self.fused = fused
-        limit = _weight_limit(init, self.activation, positive_count("nin", nin), fan_out)
-        source = random_source(seed)
-        self.w = [Value(source.uniform(-limit, limit), "w") for _ in range(nin)]
+        weights = first_weights(init, self.activation, positive_count("nin", nin), fan_out, seed)
+        self.w = [Value(weight, "w") for weight in weights]
         self.b = Value(0.0) if bias else None
         self.layer_name = "layer"
         self.relabel("w_", "b", "z", "h")
@@ -61,27 +69,6 @@ class Neuron(Module):
             self.b.label = bias
         self.sum_label, self.label = weighted_sum, output
 
-    def __call__(self, x: Inputs) -> Value:
-        """The neuron's output for one row of inputs."""
-        return self._fire(_as_inputs(x, len(self.w)))
-
-    def _fire(self, inputs: tuple[Value, ...]) -> Value:
-        bias = () if self.b is None else (self.b,)
-        if self.fused:
-            try:
-                z = record(ops.dot, (*self.w, *inputs, *bias))
-            except AttributeError:
-                raise TypeError("a weight was replaced by a plain number: set its .data") from None
-        else:
-            first, *rest = [w * x for w, x in zip(self.w, inputs, strict=True)]
-            z = sum([*rest, *bias], first)
-        z.label = self.sum_label
-        out = z if self.activation is None else self.activation(z)
-        if not isinstance(out, Value):
-            out = lift(out)  # a user's activation may return a plain 0
-        out.label, out.neuron = self.label, (self, inputs)
-        return out
-
     def _state(self) -> dict[str, Any]:
         return _linear_state([self])
 
@@ -89,8 +76,30 @@ class Neuron(Module):
         return f"Neuron({len(self.w)}, activation={activation_name(self.activation)!r})"
 
 
+def _weighted_sum(w: list[Value], x: tuple[Value, ...], b: Value | None, fused: bool) -> Value:
+    """w₁x₁ + w₂x₂ + ... + b: as one `dot` node, or with a node for each × and +."""
+    bias = () if b is None else (b,)
+    if not fused:
+        first, *rest = [w_i * x_i for w_i, x_i in zip(w, x, strict=True)]
+        return sum([*rest, *bias], first)
+    try:
+        return record(ops.dot, (*w, *x, *bias))
+    except AttributeError:
+        raise TypeError("a weight was replaced by a plain number: set its .data") from None
+
+
 class Layer(Module):
     """`nout` neurons, in `.neurons`, that read the same inputs. The options are those of `MLP`."""
+
+    def __call__(self, x: Inputs) -> Any:
+        """A list of outputs, or one `Value` if the layer has one neuron. Arrays give arrays."""
+        if isinstance(x, Array) and x.ndim == 2:
+            return array([self(row) for row in x])
+        inputs = _as_inputs(x, len(self.neurons[0].w))
+        outputs = [neuron(inputs) for neuron in self.neurons]
+        if len(outputs) == 1:
+            return outputs[0]
+        return array(outputs) if isinstance(x, Array) else outputs
 
     def __init__(
         self,
@@ -98,7 +107,7 @@ class Layer(Module):
         nout: int,
         activation: Activation = "relu",
         bias: bool = True,
-        init: str = "scaled",
+        init: Init = "scaled",
         seed: Seed = None,
         fused: bool = True,
     ) -> None:
@@ -115,12 +124,6 @@ class Layer(Module):
             neuron.layer_name = name
             neuron.relabel(f"{weights}_{i},", f"{bias}_{i}", f"{weighted_sum}_{i}", f"{output}_{i}")
 
-    def __call__(self, x: Inputs) -> Any:
-        """A list of outputs, or one `Value` if the layer has one neuron."""
-        inputs = _as_inputs(x, len(self.neurons[0].w))
-        outputs = [neuron._fire(inputs) for neuron in self.neurons]
-        return outputs[0] if len(outputs) == 1 else outputs
-
     def _state(self) -> dict[str, Any]:
         return _linear_state(self.neurons)
 
@@ -133,10 +136,10 @@ class Layer(Module):
 class MLP(Module):
     """A multi-layer perceptron with `nin` inputs and a layer, in `.layers`, for each of `nouts`.
 
-    An activation is a name, a function, or None for the identity. `init="scaled"` is He's uniform
-    rule for ReLU and Glorot's otherwise; `"uniform"` draws from −1 to 1. Biases start at 0. With
-    `seed=None`, draws come from the `random` module. `fused=False` builds each neuron from single
-    `*` and `+` nodes in place of one `dot`.
+    An activation is a name, a function, or None for the identity. `init` says how the weights
+    start: "scaled" to the layer's width, "uniform" from −1 to 1, "normal", "zeros", or a function
+    that gives one weight and may take `(nin, nout)`. Biases start at 0. With `seed=None`, draws
+    come from the `random` module. `fused=False` makes a node for each × and + of a neuron.
 
     >>> model = MLP(2, [3, 1], activation="tanh", seed=0)
     >>> len(model.parameters()), model.parameters()[0].label
@@ -145,6 +148,14 @@ class MLP(Module):
     0.0
     """
 
+    def __call__(self, x: Inputs) -> Any:
+        """The outputs for one row of inputs: one `Value` if the last width is 1, else a list."""
+        if isinstance(x, Array) and x.ndim == 2:
+            return array([self(row) for row in x])
+        for layer in self.layers:
+            x = layer(x)
+        return x
+
     def __init__(
         self,
         nin: int,
@@ -152,14 +163,14 @@ class MLP(Module):
         activation: Activation = "relu",
         output_activation: Activation = None,
         bias: bool = True,
-        init: str = "scaled",
+        init: Init = "scaled",
         seed: Seed = None,
         fused: bool = True,
     ) -> None:
         widths = list(nouts) if isinstance(nouts, Iterable) else []
         if not widths:
             raise ValueError(f"nouts lists the layers' widths, such as [16, 1], but got {nouts!r}")
-        _find_activation(activation)  # a misspelt name is an error even with no hidden layer
+        find_activation(activation)  # a misspelt name is an error even with no hidden layer
         source = random_source(seed)
         activations = [activation] * (len(widths) - 1) + [output_activation]
         self._stack(
@@ -188,12 +199,6 @@ class MLP(Module):
             output = "out" if k == len(self.layers) else f"h{k}"
             layer.relabel(f"layer {k}", f"w{k}", f"b{k}", f"z{k}", output)
 
-    def __call__(self, x: Inputs) -> Any:
-        """The outputs for one row of inputs: one `Value` if the last width is 1, else a list."""
-        for layer in self.layers:
-            x = layer(x)
-        return x
-
     def _state(self) -> dict[str, Any]:
         # In PyTorch's Sequential(Linear, activation, Linear, ...), layer k is at position 2k.
         state = {}
@@ -208,57 +213,12 @@ class MLP(Module):
         return f"{type(self).__name__} of {self.layers}"
 
 
-def activation_name(activation: Callable[[Value], Value] | None) -> str | None:
-    """What to call an activation in print."""
-    return activation and getattr(activation, "__name__", type(activation).__name__)
-
-
-def random_source(seed: Seed) -> Any:
-    """A generator for this seed. With None it is the `random` module, so `random.seed` works."""
-    if seed is None or seed is random:  # type: ignore[comparison-overlap]
-        return random
-    if isinstance(seed, random.Random):
-        return seed
-    if not isinstance(seed, Integral):
-        raise TypeError(f"a seed is a whole number, not {seed!r}")
-    return random.Random(int(seed))
-
-
-def positive_count(what: str, number: object) -> int:
-    """`number` as an int, or an error about `what` unless it is a whole number from 1 up."""
-    if not isinstance(number, Integral) or int(number) < 1:
-        raise ValueError(f"{what} must be a whole number, 1 or more, but got {number!r}")
-    return int(number)
-
-
-def _find_activation(activation: Activation) -> Callable[[Value], Value] | None:
-    if activation is None:
-        return None
-    if callable(activation):
-        name = activation_name(activation) or ""
-        is_method = name in ACTIVATIONS and activation is getattr(Value, name)
-        return ACTIVATIONS[name] if is_method else activation
-    name = str(activation).strip().lower()
-    if name not in ACTIVATIONS and name not in ("linear", "identity"):
-        hint = " Softmax belongs in the loss: see nn.cross_entropy." if name == "softmax" else ""
-        raise ValueError(
-            f"unknown activation {activation!r}: use {', '.join(ACTIVATIONS)}, a function, "
-            f"or None for the identity.{hint}"
-        )
-    return ACTIVATIONS.get(name)
-
-
-def _weight_limit(init: str, activation: object, fan_in: int, fan_out: int) -> float:
-    if init == "uniform":
-        return 1.0
-    if init != "scaled":
-        raise ValueError(f'init is "scaled" or "uniform", not {init!r}')
-    rectified = activation in (functions.relu, functions.leaky_relu)
-    return math.sqrt(6 / (fan_in if rectified else fan_in + fan_out))
+class _Checked(tuple[Value, ...]):
+    """Inputs that a layer has turned into nodes, so that its neurons need not do so again."""
 
 
 def _as_inputs(x: Inputs, nin: int) -> tuple[Value, ...]:
-    inputs = tuple([item if type(item) is Value else lift(item) for item in as_row(x)])
+    inputs = x if isinstance(x, _Checked) else _Checked(map(lift, as_row(x)))
     if len(inputs) != nin:
         raise ValueError(f"the model takes {nin} inputs, but got {len(inputs)}")
     return inputs

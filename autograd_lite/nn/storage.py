@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from autograd_lite.files import PathLike, write_whole
-from autograd_lite.nn.layers import ACTIVATIONS, MLP, Layer, activation_name
+from autograd_lite.nn.layers import MLP, Layer
+from autograd_lite.nn.options import ACTIVATIONS, activation_name
 
 FORMAT = "autograd-lite-model"
 VERSION = 1

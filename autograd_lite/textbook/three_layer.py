@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from autograd_lite.engine.rows import as_floats
 from autograd_lite.engine.value import Scalar, Value
-from autograd_lite.nn.layers import MLP, Activation, Inputs
+from autograd_lite.nn.layers import MLP, Inputs
+from autograd_lite.nn.options import Activation
 from autograd_lite.textbook import by_hand
 from autograd_lite.textbook.comparison import Comparison, Formula, compare_three_ways
 

@@ -7,7 +7,8 @@ from autograd_lite.calculus.sweeps import gradients
 from autograd_lite.engine.rows import as_floats
 from autograd_lite.engine.value import Value
 from autograd_lite.nn import Layer, squared_error
-from autograd_lite.nn.layers import MLP, Activation, Inputs
+from autograd_lite.nn.layers import MLP, Inputs
+from autograd_lite.nn.options import Activation
 from autograd_lite.textbook import by_hand
 from autograd_lite.textbook.comparison import Comparison, Formula, compare_three_ways
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
-from autograd_lite.nn.layers import positive_count, random_source
+from autograd_lite.nn.options import positive_count, random_source
 from autograd_lite.train.data import read_data
 from autograd_lite.train.history import History
 from autograd_lite.train.progress import progress_bar

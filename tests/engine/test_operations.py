@@ -27,7 +27,7 @@ def cases(name):
 def test_value_and_slopes(name):
     for reference, point, node, free in cases(name):
         assert node.data == close(true_derivative(reference, point, []))
-        assert [type(local) for local in node.local_grads] == [float] * len(point)
+        assert [type(x) is float or x is ops.OFF for x in node.local_grads] == [True] * len(point)
         node.backward()
         for i in free:
             assert node.parents[i].grad == close(true_derivative(reference, point, [i]))
@@ -58,7 +58,8 @@ def test_random_programs_match_finite_differences(seed):
 
 @pytest.mark.parametrize(
     "name",
-    "exp log log1p sqrt sin cos tan tanh sigmoid relu leaky_relu softplus".split(),  # noqa: SIM905
+    """exp log log1p log2 log10 sqrt sin cos tan asin acos atan sinh cosh tanh erf sigmoid relu
+    leaky_relu softplus detach""".split(),  # noqa: SIM905
 )
 def test_functions_methods_and_plain_numbers_agree(name):
     function, x = getattr(ag, name), ag.Value(0.7)
