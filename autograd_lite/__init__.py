@@ -97,7 +97,7 @@ __all__ = [
     "array",
     "asin",
     "atan",
-    "backprop.walkthrough",
+    "backprop_steps",
     "check",
     "conv",
     "cos",
