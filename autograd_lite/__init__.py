@@ -84,7 +84,7 @@ _HOMES = {
     "Stepper": "stepper.stepper",
     "from_formula": "formula.parser",
     "paths": "backprop.walkthrough",
-    "backprop.walkthrough": "backprop.steps",
+    "backprop_steps": "backprop.walkthrough",
     "fit": "train.fit",
 }
 
