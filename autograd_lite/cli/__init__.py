@@ -1,6 +1,7 @@
 """The `autograd-lite` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import errno
 import io
 import os
 import re
@@ -26,19 +27,13 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
-    def _parse_optional(self, arg_string: str) -> None:
-        # A leading minus starts a formula or a number (-x^2, -1,2) unless it names an option.
-        flag = re.match(r"-[a-z](?==|$)", arg_string)
-        is_option = re.match(r"--[a-z]", arg_string) or (
-            flag and flag[0] in self._option_string_actions
-        )
-        return super()._parse_optional(arg_string) if is_option else None  # type: ignore[return-value]
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. A user's mistake is one message, no traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write a file without ∂ or σ
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Into a pipe or a file, Windows would use a code page that has no ∂, σ or ▶.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in COMMANDS:
         overview = _overview()
@@ -52,19 +47,51 @@ def main(arguments: Sequence[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     command.add_arguments(parser)
-    options = parser.parse_intermixed_args(words[1:])
+    options = _read_options(parser, words[1:])
     try:
         status: int = command.run(options)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # as in `autograd-lite dnn | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except KeyboardInterrupt:
         return 130
     except (ValueError, OSError, ImportError, FloatingPointError, RuntimeError) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
+        if _is_closed_pipe(error):  # as in `autograd-lite dnn | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
+        print(f"{parser.prog}: {_in_words(error)}", file=sys.stderr)
         return 1
+
+
+def _read_options(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """A leading minus starts a formula or a number (-x^2, -1,2), unless it names an option."""
+    short_options = re.findall(r"(?<![\w-])-[a-z]\b", parser.format_usage())
+    # argparse takes a word that starts with a space for a value, so these get one for a while.
+    shields = {
+        word: f" {word}"
+        for word in words
+        if re.match(r"-(?!-?$|-[a-z])", word) and word.partition("=")[0] not in short_options
+    }
+    options = parser.parse_intermixed_args([shields.get(word, word) for word in words])
+    as_typed = {shielded: word for word, shielded in shields.items()}
+
+    def restored(value: object) -> object:
+        if isinstance(value, list):
+            return [restored(item) for item in value]
+        return as_typed.get(value, value) if isinstance(value, str) else value
+
+    return argparse.Namespace(**{name: restored(value) for name, value in vars(options).items()})
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    # Windows reports it as an invalid argument. A bad file name is one too, but names the file.
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return is_invalid or isinstance(error, BrokenPipeError)
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
 
 
 def _overview() -> argparse.ArgumentParser:

@@ -1,78 +1,97 @@
-"""A formula as people type or paste it, cut into statements of plain tokens."""
+"""A formula, cut into statements of tokens."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
+
+from autograd_lite.formula.errors import Span
+from autograd_lite.formula.spelling import ACCENTS, APPLIED_TO, NUMBER, TIMES, Source, respell
+from autograd_lite.formula.spelling import plain as plain
 
 MOST_CHARACTERS = 20_000
 MOST_BRACKETS = 50
 
-_SIGNS = {"-": "−–—‐‑‒", "*": "×·⋅∙•∗✕", "/": "÷∕⁄", "'": "′’"}
-_PLAIN = {ord(sign): plain for plain, signs in _SIGNS.items() for sign in signs}
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _HINTS = {
-    "|": "write abs(x) for |x|",
-    "\\": "write it without LaTeX, as in sin(x)/2",
-    "<": "for a choice, use max, min or relu",
-    ">": "for a choice, use max, min or relu",
+    "<>": "for a choice, use max, min or relu",
+    "∑": "for the sum of a vector's entries, write sum(v)",
+    "∂∇": "write only the forward pass, and its derivatives are worked out",
+    ":": "an index is one whole number, as in p[0]",
+    "%": "write 5/100 for 5%, and start a comment with #",
+    "&": "separate statements with ; or a new line",
 }
-NAME = r"[^\W\d]\w*'*"
-_TOKEN = re.compile(
-    rf"""
-      (?P<skip>      [^\S\n]+ | \#.* | \b(?:np|numpy|math|torch|ag)\.(?=[a-z]) )
-    | (?P<number>    (?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)? )
-    | (?P<name>      {NAME} | √ | ∞ )
-    | (?P<operator>  \*\* | [-+*/^] )
-    | (?P<open>      [(\[{{] )
-    | (?P<close>     [)\]}}] )
-    | (?P<end>       ; | \n )
-    | (?P<comma>     , )
-    | (?P<equals>    :?= )
-    | (?P<other>     . )
-    """,
-    re.VERBOSE,
-)
+_WORD = rf"[\w{ACCENTS}]"
+_LIBRARIES = r"np|numpy|jnp|jax|math|torch|tf|ag|nn|F(?!\.(?:t|transpose|dot|sum|mean)\()"
+
+
+def _token_pattern(layer: str) -> re.Pattern[str]:
+    subscript = rf"(?: \{{[-+,\s\w{ACCENTS}]+\}} | \([-+,\s\w]+\) )"
+    return re.compile(
+        rf"""
+          (?P<skip>      [^\S\n]+ | [{APPLIED_TO}{TIMES}] | \.(?=[ \t]*(?:\n|\Z))
+                       | \b(?:{_LIBRARIES})\.(?:(?:nn|functional|linalg|math|numpy)\.)*(?=[a-z]) )
+        | (?P<number>    {NUMBER} )
+        | (?P<name>      (?P<stem> [^\W\d]{_WORD}* (?:(?<=_){subscript})? '* )
+                         (?: [ \t]*\^[ \t]* (?: \[\s*(?P<square>{layer})\s*\]
+                             | \{{\s* (?P<braced> \(\s*(?:{layer})\s*\) | \[\s*(?:{layer})\s*\] )
+                               \s* (?P<transposed>[T⊤])? \s*\}} ) )?
+                         (?: (?<=['\]}}]) (?P<subscript> _ (?:{subscript}|{_WORD}+) ) )?
+                       | √ | ∞ )
+        | (?P<transpose> ⊤ | \.?' | \.T\b | \.(?:t|transpose)\(\) )
+        | (?P<method>    \.(?=[a-z]\w*\() )
+        | (?P<operator>  \*\* | \.?[*/^] | [-+@·×⊙] )
+        | (?P<fraction>  \\frac(?![a-zA-Z]) )
+        | (?P<bar>       [|‖] )
+        | (?P<open>      [(\[{{] )
+        | (?P<close>     [)\]}}] )
+        | (?P<end>       ; | \n )
+        | (?P<comma>     , )
+        | (?P<equals>    :?= )
+        | (?P<other>     \\(?:begin\{{\w*\*?\}}|[a-zA-Z]*) | . )
+        """,
+        re.VERBOSE,
+    )
+
+
+# W^[1] and W^{(l)} are names. Beside them so is a^{[l-1]}, which on its own is a power.
+_TOKEN = _token_pattern(r"[0-9]+|[^\W\d_]")
+_TOKEN_AMONG_LAYERS = _token_pattern(r"[0-9]+|[^\W\d_](?:\s*[-+]\s*[0-9]+)?")
 
 
 class Token(NamedTuple):
-    """A number, name, operator or other sign, and where in the formula it starts."""
+    """A number, name or sign, where it was typed, and the spaces and so on that come before it."""
 
     kind: str
     text: str
-    start: int
-    formula: str
-
-    def error(self, cause: str) -> ValueError:
-        """An error that gives the cause and points to this token."""
-        before, after = self.formula[: self.start], self.formula[self.start :]
-        place = "…" * (len(before) > 30) + before[-30:] + "▶" + after[:30] + "…" * (len(after) > 30)
-        shown = "".join(c if c.isprintable() else " " for c in place)
-        return ValueError(f"{cause}, here: {shown.strip()}")
+    span: Span
+    gap: str
 
 
-def plain(text: str) -> str:
-    """`text` with typographic signs, superscripts and styled letters in their keyboard forms.
+def read_name(text: str) -> str:
+    r"""The label that a typed name gets. Text that is no name stays as it is.
 
-    >>> plain("2 × 𝑥⁻¹ − ½")
-    '2 * x^(-1) -  0.5 '
+    >>> read_name(r"\hat{y}_{1}"), read_name("W⁽²⁾"), read_name("w_1,2")
+    ('ŷ_1', 'W^(2)', 'w_1,2')
     """
-    if not text.isascii():
-        runs = groupby(text, lambda c: unicodedata.decomposition(c).startswith("<super>"))
-        text = "".join(f"^({''.join(run)})" if raised else "".join(run) for raised, run in runs)
-    text = re.sub("[¼-¾⅐-⅞]", lambda found: f" {unicodedata.numeric(found[0])} ", text)
-    text = "".join(c for c in text if unicodedata.category(c) != "Cf")  # zero-width marks
-    return "\n".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).splitlines())
+    if text.isascii() and text.isidentifier():
+        return text
+    try:
+        spelt = respell(text).text.strip()
+    except ValueError:
+        return text.strip()
+    found = _TOKEN_AMONG_LAYERS.fullmatch(spelt)
+    return _label(found) if found and found["stem"] else unicodedata.normalize("NFC", spelt)
 
 
 def statements(formula: str) -> list[list[Token]]:
     """The tokens of each statement. Their brackets match, and none is empty."""
     if len(formula) > MOST_CHARACTERS:
-        raise ValueError(
+        raise Span(formula, MOST_CHARACTERS, len(formula)).error(
             f"a formula has at most {MOST_CHARACTERS:,} characters, but this has {len(formula):,}"
         )
-    tokens = list(_tokens(plain(formula)))
+    tokens = list(_tokens(respell(formula)))
+    _refuse_twin_letters(tokens)
     found: list[list[Token]] = [[]]
     opened: list[Token] = []
     for index, token in enumerate(tokens):
@@ -81,33 +100,68 @@ def statements(formula: str) -> list[list[Token]]:
         if token.text == "\n" and (opened or "operator" in beside or "equals" in beside):
             continue  # the statement goes on on the next line
         if token.kind == "open":
-            before = tokens[index - 1]
-            touches = before.kind == "name" and before.start + len(before.text) == token.start
-            is_index = before.text.endswith("_") or (
-                token.text == "[" and ahead == ["number", "close"]
-            )
-            if touches and is_index:
-                raise token.error("write an index as part of the name, as in x_1 or x1")
             opened.append(token)
             if len(opened) > MOST_BRACKETS:
-                raise token.error(f"brackets nest at most {MOST_BRACKETS} deep")
+                raise token.span.error(f"brackets nest at most {MOST_BRACKETS} deep")
         elif token.kind == "close" and (not opened or _CLOSING[opened.pop().text] != token.text):
-            raise token.error("this bracket has no opening one to match")
+            raise token.span.error("this bracket has no opening one to match")
         is_last = ahead[:1] in ([], ["end"]) or ahead == ["name", "equals"]
         if not opened and (token.kind == "end" or (token.kind == "comma" and is_last)):
             found.append([])
         else:
             found[-1].append(token)
     if opened:
-        raise opened[-1].error("this bracket is never closed")
+        raise opened[-1].span.error("this bracket is never closed")
     return [statement for statement in found if statement]
 
 
-def _tokens(formula: str) -> Iterator[Token]:
-    for match in _TOKEN.finditer(formula):
-        token = Token(str(match.lastgroup), match[0], match.start(), formula)
-        if token.kind == "other":
-            hint = f" ({_HINTS[token.text]})" if token.text in _HINTS else ""
-            raise token.error(f"a formula is only arithmetic, so it cannot have {match[0]!r}{hint}")
-        if token.kind != "skip":
-            yield token
+def _tokens(source: Source) -> Iterator[Token]:
+    matches = list(_TOKEN.finditer(source.text))
+    if any(found["square"] or found["braced"] for found in matches):
+        matches = list(_TOKEN_AMONG_LAYERS.finditer(source.text))
+    gap = ""
+    for found in matches:
+        kind, text, span = str(found.lastgroup), found[0], source.span(*found.span())
+        if kind == "other":
+            raise span.error(_why_not(text))
+        if kind == "skip":
+            gap += text
+            continue
+        yield Token(kind, _label(found) if found["stem"] else text, span, gap)
+        if found["transposed"]:
+            yield Token("transpose", "⊤", span, "")
+        gap = gap + text if text == "\n" else ""
+
+
+def _label(found: re.Match[str]) -> str:
+    stem = found["stem"].rstrip("'")
+    name = re.sub(r"[\s{}()]", "", stem + (found["subscript"] or "")) + found["stem"][len(stem) :]
+    if layer := found["braced"] or (found["square"] and f"[{found['square']}]"):
+        name += "^" + "".join(layer.split())
+    return unicodedata.normalize("NFC", name)
+
+
+def _why_not(text: str) -> str:
+    if text.startswith("\\") and len(text) > 1:
+        return f"the LaTeX {text} has no meaning here"
+    hints = [f" ({hint})" for signs, hint in _HINTS.items() if text in signs]
+    return f"a formula is only arithmetic, so it cannot have {text!r}{''.join(hints)}"
+
+
+def _refuse_twin_letters(tokens: list[Token]) -> None:
+    """Unicode and Python take ϕ and φ for one letter, but an author may mean two."""
+    first: dict[str, Token] = {}
+    for token in tokens:
+        if token.kind == "name":
+            twin = first.setdefault(token.text, token)
+            if _is_variant(twin.span.text) != _is_variant(token.span.text):
+                raise token.span.error(
+                    f"{twin.span.text} and {token.span.text} are two forms of one letter, "
+                    "so use one form, or give one of them another name"
+                )
+
+
+def _is_variant(typed: str) -> bool:
+    if typed.isascii():
+        return "\\var" in typed
+    return any(c == "ℓ" or unicodedata.name(c, "").endswith(" SYMBOL") for c in typed)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import autograd_lite as ag
 from autograd_lite.engine.floats import quietly
-from autograd_lite.formula.parser import input_names, read_number
+from autograd_lite.formula import Formula, read_number
 
 X, Y = 2.0, 3.0
 
@@ -103,9 +103,9 @@ def test_any_word_is_a_name(name):
         ("1,5*x", "point"),
         ("1 000*x", "operator"),
         ("x[0]", "part of the name"),
-        ("x_(1)", "part of the name"),
-        ("log10(x)", r"log\(x\)/log\(10\)"),
-        ("|x|", r"abs\(x\)"),
+        ("x_(1)", "x_1 has no value"),
+        ("log3(x)", r"log\(x\)/log\(3\)"),
+        ("|x", "never closed"),
         ("x.real", r"x▶\.real"),
         ('__import__("os")', "only arithmetic"),
         ("exit()", "unknown function"),
@@ -167,7 +167,7 @@ def test_not_a_number(text):
 
 
 def test_input_names_leave_out_functions_constants_and_results():
-    assert input_names("q = e^b + σ(a); f = q*σ") == ["b", "a", "σ"]
+    assert list(Formula("q = e^b + σ(a); f = q*σ").inputs()) == ["b", "a", "σ"]
 
 
 @given(st.lists(st.sampled_from([*"xy2.e+-*/^()[],;= \n²", "sin", "max", "**"]), max_size=12))

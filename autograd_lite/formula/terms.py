@@ -1,0 +1,139 @@
+"""Operations that are planned but not yet done, and the shapes that they will have.
+
+Planning first means that a formula whose shapes do not fit, or which asks for too much work, is
+refused before a single node is made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import prod
+from typing import Any
+
+from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array, matmul
+from autograd_lite.engine.functions import apply
+from autograd_lite.engine.records import Shape
+from autograd_lite.engine.shapes import in_words
+from autograd_lite.engine.value import Value
+from autograd_lite.formula.errors import FormulaError, Span, shorten
+
+MOST_WORK = 2_000_000
+
+
+@dataclass(eq=False)
+class Term:
+    """`compute(*operands)`, typed at `span`. Its `work` is the nodes and edges that it makes."""
+
+    span: Span
+    compute: Callable[..., Any]
+    operands: tuple[Term, ...] = ()
+    shape: Shape = ()
+    work: int = 0
+    is_row: bool = False  # a transposed vector, as in `Array`
+
+    @property
+    def size(self) -> int:
+        """How many entries it has."""
+        return prod(self.shape)
+
+    def __str__(self) -> str:
+        kind = f"a row of {self.size}" if self.is_row else in_words(self.shape)
+        return f"{shorten(self.span.text)} is {kind}"
+
+
+def in_order(term: Term, done: set[Term]) -> list[Term]:
+    """The terms that this one needs, from left to right and operands first. They join `done`."""
+    order, waiting = [], [(term, False)]
+    while waiting:
+        term, is_ready = waiting.pop()
+        if is_ready:
+            order.append(term)
+        elif term not in done:
+            done.add(term)
+            waiting += [(term, True), *((operand, False) for operand in reversed(term.operands))]
+    return order
+
+
+def work_out(terms: list[Term], results: dict[Term, Any]) -> None:
+    """Do the planned operations, in order."""
+    for term in terms:
+        try:
+            results[term] = term.compute(*(results[operand] for operand in term.operands))
+        except (ValueError, IndexError, TypeError) as error:
+            # What a shape cannot tell, such as a class or an index that is out of range.
+            raise term.span.error(str(error)) from None
+
+
+def require_affordable(terms: list[Term], most_work: int) -> None:
+    """Refuse terms that would make too many nodes and edges, and point to the costliest."""
+    work = sum(term.work for term in terms)
+    if work > most_work:
+        raise max(terms, key=lambda term: term.work).span.error(
+            f"this formula needs about {work:,} nodes and edges, and the limit is {most_work:,}, "
+            "so use smaller arrays"
+        )
+
+
+def misfit(span: Span, terms: tuple[Term, ...], rule: str, *replacements: str) -> FormulaError:
+    """The error for shapes that do not fit, in the words that the user typed."""
+    return span.error(f"{' and '.join(map(str, terms))}, but {rule}", *replacements)
+
+
+def entrywise(span: Span, compute: ops.Op | Callable[..., Any], *operands: Term) -> Term:
+    """An operation on numbers, or on each entry. A vector goes beside each row of a matrix."""
+    widest = max(operands, key=lambda term: len(term.shape))
+    for term in operands:
+        if term.shape not in ((), widest.shape, widest.shape[1:]):
+            pair = tuple(other for other in operands if other in (term, widest))
+            rule = "entry by entry the shapes must be the same, or a vector as long as each row"
+            raise misfit(span, pair, rule)
+    run = partial(apply, compute) if isinstance(compute, ops.Op) else compute
+    work = widest.size * (1 + len(operands))
+    return Term(span, run, operands, widest.shape, work, any(term.is_row for term in operands))
+
+
+def raised(span: Span, base: Term, exponent: Term) -> Term:
+    """A power of a number, or of each entry."""
+    return entrywise(span, _power, base, exponent)
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    # A constant exponent has a simpler rule, which also holds for a negative base.
+    return apply(ops.pow if isinstance(exponent, (Value, Array)) else ops.power, base, exponent)
+
+
+def product_shape(a: Term, b: Term) -> Shape | None:
+    """The shape of the matrix product of two arrays, if they have one. A vector is a column."""
+    if len(a.shape) == len(b.shape) == 1:
+        return () if a.shape == b.shape else None
+    if (*a.shape, 1)[1] != b.shape[0]:
+        return None
+    return () if a.is_row and len(b.shape) == 1 else (a.shape[0], *b.shape[1:])
+
+
+def product(span: Span, a: Term, b: Term) -> Term:
+    """The matrix product. Of two vectors it is a number, and with a number it only scales."""
+    if not (a.shape and b.shape):
+        return entrywise(span, ops.mul, a, b)
+    shape = product_shape(a, b)
+    if shape is None:
+        rule = "a product needs as many columns in the first as rows in the second"
+        if len(a.shape) == 1:
+            rule = "their lengths must be equal"
+            if len(b.shape) == 2:
+                rule = "a vector is a column, which goes on the right of a matrix"
+        raise misfit(span, (a, b), rule)
+    work = prod(shape) * (1 + 2 * b.shape[0])
+    return Term(span, matmul, (a, b), shape, work, a.is_row and bool(shape))
+
+
+def transposed(span: Span, a: Term) -> Term:
+    """The transpose. That of a vector is a row, and a number is its own."""
+    if not a.shape:
+        return a
+    is_vector = len(a.shape) == 1
+    shape = (1, a.size) if is_vector else a.shape[1:] if a.is_row else a.shape[::-1]
+    return Term(span, lambda array: array.T, (a,), shape, a.size, is_vector)
