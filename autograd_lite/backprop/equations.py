@@ -27,7 +27,7 @@ from autograd_lite.backprop.expressions import number as number
 from autograd_lite.backprop.expressions import words as words
 from autograd_lite.backprop.names import DIGITS
 from autograd_lite.backprop.spelling import LocalRules, spell
-from autograd_lite.backprop.steps import Step
+from autograd_lite.backprop.steps import LineStep, Step
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
@@ -143,8 +143,9 @@ class Equations:
         return lambda position: self.name(parents[position])
 
 
-def accumulation(total: Expr, step: Step) -> Expr:
+def accumulation(total: Expr, step: Step | LineStep) -> Expr:
     """total = before + upstream × local = after, with a remark unless that is the whole story."""
+    assert step.local is not None
     adds_up = not step.skipped or step.upstream * step.local == 0
     digits = digits_for(step.before, step.after)
     before, upstream, local = (number(x, digits) for x in (step.before, step.upstream, step.local))

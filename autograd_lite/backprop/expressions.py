@@ -5,18 +5,18 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from autograd_lite.backprop.names import DIGITS
+from autograd_lite.engine.records import Shape
 
 MOST_OPERANDS = 4  # a longer list is shown as its first two, dots and its last
 MOST_ROWS = 6  # and columns: a larger matrix is cut with dots
-
-Shape = tuple[int, ...]
 
 
 class Expr(NamedTuple):
     """A piece of mathematics. The kinds are listed in `typeset.maths`.
 
     The one part of a "name", "function", "index" or "words" is text. A "number" has a float and
-    the digits to show. A "matrix" has a "row" for each row. All other parts are expressions.
+    the digits to show, a "size" its rows and columns, and "ones" its shape. A "matrix" has a "row"
+    for each row. All other parts are expressions.
     """
 
     kind: str
@@ -100,3 +100,27 @@ def grid(shape: Shape, cell: Callable[[int], Expr]) -> Expr:
 def matrix(values: Sequence[float], shape: Shape) -> Expr:
     """These numbers, listed row by row, as a matrix, a column or one number."""
     return grid(shape, lambda k: number(values[k])) if shape else number(values[0])
+
+
+def size(shape: Shape) -> Expr:
+    """A shape as a factor, such as (3×2)."""
+    return Expr("size", (*shape, 1, 1)[:2])
+
+
+def transposed(array: Expr) -> Expr:
+    """Aᵀ, without a sign that a person would leave out: (Aᵀ B)ᵀ is Bᵀ A."""
+    kind, parts = array
+    if kind == "transpose":
+        first: Expr = parts[0]
+        return first
+    if kind == "size":
+        return Expr(kind, parts[::-1])
+    if kind == "product":
+        return expr(kind, *map(transposed, reversed(parts)))
+    if kind == "matrix":
+        columns = list(zip(*(row.parts for row in parts), strict=True))
+        if all(cell.kind == "number" or not cell.parts for column in columns for cell in column):
+            turned = {DOTS: Expr("vertical dots"), Expr("vertical dots"): DOTS}
+            rows = (tuple([turned.get(cell, cell) for cell in column]) for column in columns)
+            return Expr(kind, tuple(Expr("row", row) for row in rows))
+    return expr("transpose", array)

@@ -1,7 +1,7 @@
 """What to call each node, and how to print a number, wherever a graph is shown."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 
 from autograd_lite.engine import ops
@@ -43,6 +43,23 @@ def show_shape(shape: Sequence[int]) -> str:
     return f"{rows}×{columns}"
 
 
+class Namer:
+    """Gives out names that differ from each other, from the `labels` and from those `reserved`."""
+
+    def __init__(self, labels: Iterable[str | None], reserved: Collection[str] = ()) -> None:
+        self.uses, self._reserved = Counter(filter(None, labels)), reserved
+        self._numbering: dict[str, count[int]] = {}
+
+    def keep(self, label: str) -> str:
+        """The label itself, or with #1, #2, ... if it is used more than once."""
+        return label if self.uses[label] == 1 else self.invent(f"{label}#")
+
+    def invent(self, stem: str) -> str:
+        """The stem with the next number that is free."""
+        names = (f"{stem}{k}" for k in self._numbering.setdefault(stem, count(1)))
+        return next(name for name in names if name not in self.uses and name not in self._reserved)
+
+
 def node_names(order: Sequence[Value]) -> dict[Value, str]:
     """A name for each node of a topological order; only constants can share one.
 
@@ -53,22 +70,15 @@ def node_names(order: Sequence[Value]) -> dict[Value, str]:
     >>> list(node_names(topological_order(Value(1, "a") * 2 + Value(3))).values())
     ['a', '2', 'v1', 'x1', 'f']
     """
-    uses = Counter(str(node.label) for node in order if node.label)
-    numbering: dict[str, count[int]] = {}
-
-    def unused(stem: str) -> str:
-        numbers = numbering.setdefault(stem, count(1))
-        return next(name for k in numbers if (name := f"{stem}{k}") not in uses)
-
+    namer = Namer(str(node.label) for node in order if node.label)
     names = {}
     for node in order:
         if node.label:
-            label = str(node.label)
-            names[node] = label if uses[label] == 1 else unused(f"{label}#")
+            names[node] = namer.keep(str(node.label))
         elif node.op is ops.constant:
             names[node] = show_number(node.data)
-        elif node is order[-1] and "f" not in uses:
+        elif node is order[-1] and "f" not in namer.uses:
             names[node] = "f"
         else:
-            names[node] = unused("v" if node.parents else "x")
+            names[node] = namer.invent("v" if node.parents else "x")
     return names

@@ -1,9 +1,10 @@
 """The backward pass, recorded edge by edge. Every view of backprop is a view of such a list."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd_lite.backprop import edges
+from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
@@ -26,6 +27,24 @@ class Step(NamedTuple):
     after: float
     final: bool
     position: int
+    skipped: bool
+
+
+class LineStep(NamedTuple):
+    """The chain rule through a whole line, from its quantity `node` to the quantity `parent`.
+
+    The numbers mean what a `Step`'s do, and are nested lists for an array. `local` is
+    ∂node/∂parent if both are single numbers, and otherwise None.
+    """
+
+    node: Quantity
+    parent: Quantity
+    upstream: Any
+    local: float | None
+    contribution: Any
+    before: Any
+    after: Any
+    final: bool
     skipped: bool
 
 

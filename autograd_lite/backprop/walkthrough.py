@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from functools import cached_property
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.equations import Equations
+from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.lookup import Directory
 from autograd_lite.backprop.names import node_names
 from autograd_lite.backprop.paths import Paths
 from autograd_lite.backprop.steps import Step, record_steps, require_value
+from autograd_lite.backprop.terms import Terms
 from autograd_lite.calculus.graph import is_stale, require_fresh
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
+from autograd_lite.engine.records import Entry
 from autograd_lite.engine.value import Value
 
 
@@ -82,6 +85,51 @@ class Walkthrough:
         """Each node's definition and each step's working, by operation."""
         return Equations(self.names)
 
+    @cached_property
+    def by_line(self) -> Account:
+        """The same pass with a step for each named quantity that a line uses."""
+        return Account(self, self._terms, join_layers=False)
+
+    @cached_property
+    def by_layer(self) -> Account:
+        """Like `by_line`, but with a layer's weighted sum and its activation as one line."""
+        return Account(self, self._terms, join_layers=True)
+
+    def account(self, level: str) -> Account:
+        """`by_line` for "line", and `by_layer` for "layer"."""
+        if level not in ("line", "layer"):
+            raise ValueError(f'level is "op", "line", "layer" or "auto", not {level!r}')
+        return self.by_line if level == "line" else self.by_layer
+
+    @cached_property
+    def has_arrays(self) -> bool:
+        """Whether the author made arrays. A network made of single numbers does not count."""
+        return any(node.entry for node in self.order)
+
+    @property
+    def has_network(self) -> bool:
+        """Whether some line is a layer of neurons."""
+        is_possible = self.has_arrays or bool(self._networks)
+        return is_possible and any(line.layer for line in self.by_line.lines)
+
+    @property
+    def default_level(self) -> str:
+        """The level at which the author wrote: "line" with arrays, and otherwise "op"."""
+        return "line" if self.has_arrays else "op"
+
+    @cached_property
+    def _networks(self) -> dict[Value, Entry]:
+        return {}
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self.order, self._networks)
+
+    @property
+    def labelled(self) -> dict[str, Value]:
+        """The nodes that have a gradient, by name."""
+        return self._directory.nodes
+
     def find(self, key: Value | str) -> Value:
         """The node itself, or the one with this name. An error lists the near names."""
         return self._directory.find(key)
@@ -133,16 +181,19 @@ class Walkthrough:
         return [node for node in self.inner if any(map(is_stale, edges.made_for(node)))]
 
 
-def backprop_steps(root: Value) -> list[Step]:
+def backprop_steps(root: Value, level: str = "op") -> list[Any]:
     """What `root.backward()` does to zeroed gradients, a step per edge. It changes no `.grad`.
 
-    Constants get no gradient, so edges into them are left out.
+    Constants get no gradient, so edges into them are left out. With `level="line"` there is a
+    step from each named quantity to each one that its line uses, with nested lists for arrays.
 
     >>> x = Value(3, "x")
     >>> [(step.contribution, step.after, step.final) for step in backprop_steps(x * x)]
     [(3.0, 3.0, False), (3.0, 6.0, True)]
     """
-    return Walkthrough(root).steps
+    walk = Walkthrough(root)
+    level = walk.default_level if level == "auto" else level
+    return walk.steps if level == "op" else walk.account(level).steps
 
 
 def paths(root: Value, node: Value | str) -> Paths:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from autograd_lite.backprop.expressions import Expr, expr
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.names import show_number, show_shape
 from autograd_lite.typeset import names
 from autograd_lite.typeset.text import escape_html, escape_latex, visible
 
@@ -32,6 +32,7 @@ def _ratio(sign: str, latex: str) -> _Form:
 
 
 _SPACE = '<mspace width="0.4em"></mspace>'
+_THIN = '<mspace width="0.17em"></mspace>'
 
 # Each @ stands for an operand.
 _FORMS = {
@@ -41,7 +42,10 @@ _FORMS = {
     "times": _infix(PRODUCT, (PRODUCT, PRODUCT), "×", r"\times", "×"),
     "inner": _infix(ENTRYWISE, (POWER, POWER), "·", r"\cdot", "·"),
     "hadamard": _Form(ENTRYWISE, POWER, " ⊙ ", r" \odot ", "<mo>⊙</mo>"),
-    "product": _Form(PRODUCT, POWER, " ", r"\thinspace ", '<mspace width="0.17em"></mspace>'),
+    "product": _Form(PRODUCT, POWER, " ", r"\thinspace ", _THIN),
+    "scaled": _Form(PRODUCT, (POWER, PRODUCT), "@ @", r"@\thinspace @", f"@{_THIN}@"),
+    "prime": _Form(ATOM, (ATOM,), "@′", "@'", "<msup>@<mo>′</mo></msup>"),
+    "index of": _Form(ATOM, (ATOM, ATOM), "@@", "@@", "@@"),
     "transpose": _Form(POWER, (ATOM,), "@ᵀ", r"{@}^{\top}", "<msup>@<mtext>T</mtext></msup>"),
     "entry": _Form(ATOM, (ATOM, ATOM), "@_@", "{@}_{@}", "<msub>@@</msub>"),
     "vector": _Form(ATOM, (LINE,), "[@]", r"\left[@\right]", "<mo>[</mo>@<mo>]</mo>"),
@@ -191,6 +195,8 @@ def _text_atom(atom: Expr) -> str:
         rows = _cells(atom, "text", _text_atom)
         gap = ", " if any(" " in cell for row in rows for cell in row) else " "
         return f"[{'; '.join(map(gap.join, rows))}]"
+    if atom.kind == "size":
+        return f"({show_shape(atom.parts)})"
     return _SIGNS[atom.kind][0] if atom.kind in _SIGNS else visible(atom.parts[0])
 
 
@@ -208,9 +214,11 @@ def _latex_atom(atom: Expr) -> str:
         return rf"\begin{{bmatrix}}{rows}\end{{bmatrix}}"
     if atom.kind in _SIGNS:
         return _SIGNS[atom.kind][1]
+    if atom.kind == "size":
+        return _text_atom(atom).replace("×", r"{\times}")
     text: str = atom.parts[0]
     if atom.kind == "words":
-        return rf"\text{{{escape_latex(text)}}}".replace("×", r"}{\times}\text{")
+        return rf"\text{{{escape_latex(text)}}}"
     return text if atom.kind == "index" else names.name_as_latex(text)
 
 
@@ -226,7 +234,7 @@ def _mathml_atom(atom: Expr) -> str:
         return f"<mrow><mo>[</mo><mtable>{table}</mtable><mo>]</mo></mrow>"
     if atom.kind in _SIGNS:
         return f"<mi>{_SIGNS[atom.kind][0]}</mi>"
-    if atom.kind == "words":
-        return f"<mtext>{escape_html(atom.parts[0])}</mtext>"
+    if atom.kind in ("words", "size"):
+        return f"<mtext>{escape_html(_text_atom(atom))}</mtext>"
     text = atom.parts[0]
     return f"<mn>{text}</mn>" if atom.kind == "index" else names.name_as_mathml(text)
