@@ -43,9 +43,9 @@ class Formulas:
 
     def formula(self, term: Term) -> Expr:
         """W x + b."""
-        if term.operation == "entry" and (array := self.shown.get(term.operands[0])):
-            if array.label.isalnum():
-                return name(entry_label(array.label, array.shape, term.key))
+        array = self.shown.get(term.operands[0]) if term.operation == "entry" else None
+        if array and array.label.isalnum():
+            return name(entry_label(array.label, array.shape, term.key))
         return _written(term, self.symbols, "mul")
 
     def substituted(self, term: Term) -> Expr:
@@ -124,7 +124,9 @@ def _written(term: Term, write: Callable[[Term], Expr], times: str) -> Expr:
         case "transpose":
             return transposed(parts[0])
         case "matmul" if term.shape or len(operands[0].shape) == 2:
-            return expr("product", *(parts[0].parts if parts[0].kind == "product" else parts[:1]), parts[1])
+            return expr(
+                "product", *(parts[0].parts if parts[0].kind == "product" else parts[:1]), parts[1]
+            )
         case "matmul" if operands[0] is operands[1]:
             return expr("power", expr("norm", parts[0]), 2)
         case "matmul":

@@ -21,7 +21,6 @@ from autograd_lite.backprop.expressions import (
     name,
     number,
     remark,
-    transposed,
 )
 from autograd_lite.backprop.formulas import Formulas, index_text, stand_in
 from autograd_lite.backprop.products import (
@@ -46,7 +45,7 @@ _PRIMED = (ops.relu, ops.leaky_relu, ops.sigmoid, ops.tanh, ops.softplus)
 
 
 class Notation(NamedTuple):
-    """What one line's rules may call things, given the names that are `taken` in the whole graph."""
+    """What one line's rules may call things, given the names that the graph has `taken`."""
 
     taken: Collection[str]
     delta: str  # for a gradient that several of its rules share
@@ -118,7 +117,9 @@ class LineRules:
         if not is_long or not term.entries or term.operation in VIEWS:
             return gradient
         inner = self.inner()
-        numbers = matrix([0.0 if n is None else inner.get(n, 0.0) for n in term.entries], term.shape)
+        numbers = matrix(
+            [0.0 if n is None else inner.get(n, 0.0) for n in term.entries], term.shape
+        )
         stem, _, index = self.notation.delta.partition("_")
         primes = "'" * self._deltas
         delta = self._unused(f"{stem}{primes}_{index}" if index else stem + primes)
@@ -189,15 +190,21 @@ class LineRules:
                 inputs = self.formulas.symbols(operand)
                 shifted = call("exp", expr("sub", inputs, self.formulas.symbols(term)))
                 symbols = call("softmax", inputs) if len(shape) == 1 else shifted
-                return gradient.with_array(Factor.of(symbols, matrix(term.node.local_grads, shape), shape))
+                return gradient.with_array(
+                    Factor.of(symbols, matrix(term.node.local_grads, shape), shape)
+                )
             case "cross_entropy":
                 rows = shape[0] if len(shape) == 2 else 1
-                return gradient.with_array(self._error(*term.operands)) * Product(bottom=float(rows))
+                return gradient.with_array(self._error(*term.operands)) * Product(
+                    bottom=float(rows)
+                )
             case "entry":
                 return gradient.with_array(self._unit(shape, term.key))
             case "matmul" if not term.shape:
                 other = self._factor(term.operands[1 - k])
-                return gradient.with_array(other if other.shape == shape else other.transposed(shape))
+                return gradient.with_array(
+                    other if other.shape == shape else other.transposed(shape)
+                )
         return gradient.with_array(self._linear_rule(term, k, gradient.array(term.shape)))
 
     def _linear_rule(self, term: Term, k: int, upstream: Factor) -> Factor:
@@ -214,7 +221,9 @@ class LineRules:
                 if len(shape) == 1:
                     average = join("inner", (), chances, upstream)
                 else:
-                    average = apply("rowsums", shape[:1], join("hadamard", shape, chances, upstream))
+                    average = apply(
+                        "rowsums", shape[:1], join("hadamard", shape, chances, upstream)
+                    )
                 centred = join("sub", shape, upstream, average)
                 whole = join("hadamard", shape, chances, centred)
                 return Factor.of(whole.symbols, whole.numbers, shape)
@@ -267,7 +276,9 @@ class LineRules:
         if target.shape == shape:
             wanted = matrix(target.values, shape)
         else:
-            wanted = grid(shape, lambda k: number(float(target.values[k // classes] == k % classes)))
+            wanted = grid(
+                shape, lambda k: number(float(target.values[k // classes] == k % classes))
+            )
             is_y = y == name(y_name) or y_name not in self.notation.taken
             label = name(y_name) if is_free and is_y else call("onehot", y)
             which = "a row for each class given" if target.shape else f"class {target.values[0]:g}"

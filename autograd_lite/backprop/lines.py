@@ -166,7 +166,9 @@ class Account:
         used = {line.term}
         for term in reversed(line.inside):
             if term in used:
-                used.update(term.operands[:1] if term.operation == "cross_entropy" else term.operands)
+                used.update(
+                    term.operands[:1] if term.operation == "cross_entropy" else term.operands
+                )
         return (q for q in line.operands if q.term in used and q.kind != "constant")
 
     def _sweep(self, line: Quantity, seeds: Sequence[float | None]) -> Gradients:
@@ -199,8 +201,10 @@ class Account:
         """∂L/∂W."""
         return expr("derivative", name(self.root.label), name(quantity.label))
 
-    def result(self, quantity: Quantity) -> Expr:
-        """∂L/∂W = its numbers."""
+    def result(self, quantity: Quantity, index: int | None = None) -> Expr:
+        """∂L/∂W = its numbers, or the same for the entry at a flat index."""
+        if index is not None and (node := quantity.entries[index]) is not None:
+            return equal(self.walk.equations.gradient(node), quantity.gradients[index])
         return equal(self.gradient(quantity), matrix(quantity.gradients, quantity.shape))
 
     def formula(self, line: Quantity) -> Expr:
@@ -222,15 +226,14 @@ class Account:
 
     def rule(self, step: LineStep) -> Expr:
         """∂L/∂z xᵀ: what the step adds, in symbols."""
-        if step.local is None:
-            return self._contribution(step).symbols
-        local = self._derivative(step)
-        return local if step.node is self.root else expr("mul", self.gradient(step.node), local)
+        if self._has_local_derivative(step):
+            return expr("mul", self.gradient(step.node), self._derivative(step))
+        return self._contribution(step).symbols
 
     def notes(self, step: LineStep) -> list[Expr]:
         """What the step's rule leaves to be said: a local derivative, a δ, a σ′."""
         rules = self._rules(step.node)
-        if step.local is None:
+        if step.local is None or not self._has_local_derivative(step):
             return rules.notes_for(self.rule(step))
         local = add_products(rules.to(step.parent), ()).symbols
         return [equal(self._derivative(step), local, step.local), *rules.notes_for(local)]
@@ -243,7 +246,7 @@ class Account:
         working = {"Chain rule": expr(kind, gradient, self.rule(step))}
         if notes := self.notes(step):
             working["Local rule"] = notes[0] if len(notes) == 1 else expr("list", *notes)
-        if step.local is not None:
+        if self._has_local_derivative(step):
             working["In numbers"] = accumulation(gradient, step)
         else:
             added = self._contribution(step)
@@ -259,7 +262,9 @@ class Account:
         steps, shape = self.steps_into[quantity], quantity.shape
         symbols = signed_sum(len(steps), lambda k: (1, self.rule(steps[k])))
         numbers = signed_sum(len(steps), lambda k: (1, matrix(flat(steps[k].contribution), shape)))
-        return equal(self.gradient(quantity), symbols, numbers, matrix(flat(steps[-1].after), shape))
+        return equal(
+            self.gradient(quantity), symbols, numbers, matrix(flat(steps[-1].after), shape)
+        )
 
     def _in_numbers(self, step: LineStep, added: Expr) -> Expr:
         shape, before, after = step.parent.shape, flat(step.before), flat(step.after)
@@ -273,6 +278,10 @@ class Account:
         if not step.final:
             remarks.append("so far")
         return remark(equal(self.gradient(step.parent), added, matrix(after, shape)), *remarks)
+
+    def _has_local_derivative(self, step: LineStep) -> bool:
+        """Whether it is written ∂L/∂h · ∂h/∂x, as a step between two numbers is."""
+        return step.local is not None and step.node is not self.root
 
     def _derivative(self, step: LineStep) -> Expr:
         return expr("derivative", name(step.node.label), name(step.parent.label))

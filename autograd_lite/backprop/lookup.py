@@ -39,7 +39,7 @@ class Directory:
         self.names = names
         self.nodes = {name: node for node, name in names.items() if node.op is not ops.constant}
 
-    def find(self, key: Value | str) -> Value:
+    def find(self, key: object) -> Value:
         """The node itself, or the one with this name. An error lists the near names."""
         if isinstance(key, Value):
             if self.nodes.get(self.names.get(key, "")) is not key:

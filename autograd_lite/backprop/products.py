@@ -26,7 +26,9 @@ class Factor(NamedTuple):
 
     def transposed(self, shape: Shape) -> "Factor":
         """The transpose, which has this shape."""
-        return Factor(*map(transposed, self[:3]), shape)  # type: ignore[call-arg]
+        return Factor(
+            transposed(self.symbols), transposed(self.numbers), transposed(self.sizes), shape
+        )
 
 
 def join(kind: str, shape: Shape, *factors: Factor) -> Factor:
@@ -79,11 +81,15 @@ class Product:
         """The arrays as one factor of this shape."""
         factors = [
             # In numbers, a vector that goes with each row is shown as a row.
-            factor if factor.shape == shape else factor.transposed(factor.shape)._replace(symbols=factor.symbols)
+            factor
+            if factor.shape == shape
+            else factor.transposed(factor.shape)._replace(symbols=factor.symbols)
             for factor in self.arrays
         ]
         if all(factor.shape != shape for factor in factors):
-            factors.insert(0, Factor.of(Expr("ones", (shape,)), grid(shape, lambda _: number(1)), shape))
+            factors.insert(
+                0, Factor.of(Expr("ones", (shape,)), grid(shape, lambda _: number(1)), shape)
+            )
         return join("hadamard", shape, *factors)
 
     def with_array(self, factor: Factor) -> "Product":
@@ -125,7 +131,9 @@ def take_apart(rule: Expr, whole: Sequence[Expr] = ()) -> Product:
     first, last = take_apart(parts[0], whole), take_apart(parts[-1], whole) if parts[1:] else None
     if last is None:
         return Product(top=-1.0) * first
-    return first * (last if kind == "mul" else Product(last.bottom, last.top, last.divisors, last.scalars))
+    return first * (
+        last if kind == "mul" else Product(last.bottom, last.top, last.divisors, last.scalars)
+    )
 
 
 def gather(products: Sequence[Product]) -> list[Product]:

@@ -89,7 +89,7 @@ class Quantity:
             return None
         weights, inputs, bias = parts
         shown = self._shown
-        return WeightedSum(shown[weights], shown[inputs], bias and shown[bias], function)
+        return WeightedSum(shown[weights], shown[inputs], shown[bias] if bias else None, function)
 
     def __repr__(self) -> str:
         return f"Quantity({self.label!r}, shape={self.shape})"

@@ -13,6 +13,7 @@ from autograd_lite.engine.value import Scalar, Value
 
 MOST_RULE_NODES = 60  # a longer rule is shown as its number alone
 
+_EXTREMES = (ops.largest, ops.smallest)
 _KINDS = {op: op.name for op in (ops.add, ops.sub, ops.div, ops.neg, ops.power, ops.abs, ops.sqrt)}
 _KINDS[ops.pow] = "power"
 
@@ -21,9 +22,11 @@ def spell(node: Value, operand: Callable[[int], Expr], product: str = "mul") -> 
     """The node's operation, given the expression for its parent at each position."""
     op, count = node.op, len(parents(node))
     if op is ops.dot:
-        n = count // 2
-        terms = shortened(n, lambda k: expr(product, operand(k), operand(n + k)))
-        return add_up([*terms, operand(count - 1)] if count % 2 else terms)
+        weights, inputs, bias = ops.split_dot(range(count))
+        terms = shortened(
+            len(weights), lambda k: expr(product, operand(weights[k]), operand(inputs[k]))
+        )
+        return add_up([*terms, *map(operand, bias)] or [number(0.0)])
     if op is ops.softmax:
         return entry(call("softmax", _logits(node, operand)), [softmax_position(node)])
     if op is ops.cross_entropy:
@@ -37,6 +40,11 @@ def spell(node: Value, operand: Callable[[int], Expr], product: str = "mul") -> 
         return number(node.data)
     if op in _KINDS:
         return expr(_KINDS[op], *operands)
+    if op is ops.pow_log:
+        base, exponent, times = operands
+        log = call("log", base)
+        logs = log if times == number(1) else expr("power", log, times)
+        return expr(product, expr("power", base, exponent), logs)
     if op is ops.where:
         return _choice(*operands)
     if op is ops.step:
@@ -57,7 +65,7 @@ class LocalRules:
         self.node, self.operand, self.result = node, operand, result
         self.positions = {parent: k for k, parent in enumerate(parents(node))}
         self.rules: Sequence[Scalar] = ()
-        if node.op not in (ops.softmax, ops.logsumexp, ops.cross_entropy):
+        if node.op not in (ops.softmax, ops.logsumexp, ops.cross_entropy, *_EXTREMES):
             try:
                 self.rules = local_rules(node)
             except (TypeError, ValueError, RuntimeError):  # compiled, or written for floats alone
@@ -65,6 +73,10 @@ class LocalRules:
 
     def rule(self, position: int) -> Expr:
         """The rule for the parent at this position."""
+        if self.node.op in _EXTREMES:
+            is_it = expr("same", self.operand(position), self.result)
+            ties = sum(parent.data == self.node.data for parent in self.node.parents)
+            return _choice(is_it, expr("div", 1, ties) if ties > 1 else 1, 0)
         if not self.rules:
             return self._softmax_rule(position)
         budget = iter(range(MOST_RULE_NODES))

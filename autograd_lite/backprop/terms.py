@@ -164,10 +164,10 @@ def count_uses(terms: Iterable[Term]) -> Counter[Term]:
 
 
 def _has_changed(term: Term) -> bool:
-    """Whether an input has been trained since it was made, so that its other entries are unknown."""
+    """Whether an input was trained after it was made, so that its other entries are unknown."""
     if term.operation != "input" or all(node is not None for node in term.entries):
         return False
-    return tuple(term.values) != term.key
+    return tuple(term.values) != tuple(term.key)
 
 
 def _join_sums(terms: list[Term]) -> Term:

@@ -14,10 +14,12 @@ from autograd_lite.backprop.paths import Paths
 from autograd_lite.backprop.steps import Step, record_steps, require_value
 from autograd_lite.backprop.terms import Terms
 from autograd_lite.calculus.graph import is_stale, require_fresh
+from autograd_lite.calculus.sweeps import sweep_forward
 from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.floats import starts_trouble
 from autograd_lite.engine.records import Entry
-from autograd_lite.engine.value import Value
+from autograd_lite.engine.value import Value, topological_order
 
 
 class Trouble(NamedTuple):
@@ -80,6 +82,10 @@ class Walkthrough:
         between = self.downstream([self.find(key)])
         return [step for step in self.steps if step.parent in between]
 
+    def tangents(self, source: Value) -> dict[Value, float]:
+        """Forward mode: d node/d source, for every node that the source reaches."""
+        return sweep_forward(topological_order(self.root), {source: 1.0}, on_nodes=False)
+
     @cached_property
     def equations(self) -> Equations:
         """Each node's definition and each step's working, by operation."""
@@ -130,8 +136,15 @@ class Walkthrough:
         """The nodes that have a gradient, by name."""
         return self._directory.nodes
 
-    def find(self, key: Value | str) -> Value:
+    def find(self, key: Array | Value | str) -> Value:
         """The node itself, or the one with this name. An error lists the near names."""
+        is_unknown = isinstance(key, str) and key not in self.labelled
+        array = self.by_line.get(key) if is_unknown or isinstance(key, Array) else None
+        if array and array.shape:
+            example = next((self.names[n] for n in array.entries if n is not None), "")
+            raise ValueError(
+                f'{array.label} is an array: give one entry, such as {example}, or use level="line"'
+            )
         return self._directory.find(key)
 
     def paths(self, key: Value | str) -> Paths:

@@ -4,9 +4,11 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from autograd_lite.backprop.expressions import Expr
+from autograd_lite.files import PathLike, write_whole
 from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
 from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
 from autograd_lite.typeset.text import (
@@ -27,6 +29,29 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{amsmath,array,booktabs,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
+"""
+STYLE = """\
+.row { display: flex; flex-wrap: wrap; align-items: center; gap: 0.8em 2em; }
+.display { display: grid; grid-template-columns: 3.2em 1fr; align-items: baseline; gap: 0.6em 0; }
+.display { break-inside: avoid; }
+.display dd { margin: 0; min-width: 0; }
+.display math { margin: 0.15em 0; }
+mtd { padding: 0.15em 0.35em; }
+"""
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Worked solution</title>
+<style>
+:root {{ color-scheme: light dark; }}
+body {{ font: 1.05rem/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: 1rem; }}
+th, td {{ padding: 0.3em 0.6em; text-align: left; }}
+{style}</style>
+<main>
+{body}
+</main>
+</html>
 """
 _WIDE_FONTS = ("Noto Serif CJK SC", "Songti SC", "SimSun", "FandolSong")
 _OTHER_FONTS = ("DejaVu Serif", "Times New Roman")
@@ -79,10 +104,10 @@ class Heading:
 
 
 class Paragraph:
-    """Words with mathematics among them."""
+    """Words with mathematics among them. One that `leads_in` stays on the page of what follows."""
 
-    def __init__(self, *pieces: Piece) -> None:
-        self.pieces = pieces
+    def __init__(self, *pieces: Piece, leads_in: bool = False) -> None:
+        self.pieces, self.leads_in = pieces, leads_in
 
     def _text(self) -> str:
         return _wrapped("".join(map(_text, self.pieces)).split(" "), " ", COLUMNS)
@@ -91,7 +116,8 @@ class Paragraph:
         return "".join(map(_markdown, self.pieces))
 
     def _latex(self) -> str:
-        return rf"{{\raggedright {''.join(map(_latex, self.pieces))}\par}}"
+        body = rf"{{\raggedright {''.join(map(_latex, self.pieces))}\par}}"
+        return rf"\medskip{body}\nopagebreak" if self.leads_in else body
 
     def _html(self) -> str:
         return f"<p>{''.join(map(_html, self.pieces))}</p>"
@@ -122,31 +148,45 @@ Row = SideBySide
 
 @dataclass
 class Display:
-    """One equation on lines of its own, after a `lead` such as "where". It may break at any =."""
+    """Equations one below another, each after a lead such as "1." or "where".
 
-    equation: Expr
-    lead: str = ""
+    A long one goes on in the next line, from an =.
+    """
+
+    equations: Sequence[tuple[str, Expr]]
 
     def _text(self) -> str:
-        lines = as_lines(self.equation, COLUMNS - _MARGIN).split("\n")
-        middle = next((k for k, line in enumerate(lines) if not line.startswith((" ", "⎡"))), 0)
-        margins = [self.lead if k == middle else "" for k in range(len(lines))]
-        return "\n".join(pad(a, _MARGIN) + b for a, b in zip(margins, lines, strict=True))
+        margin = _MARGIN if any(lead for lead, _ in self.equations) else 0
+        return "\n".join(as_lines(line, lead=pad(lead, margin)) for lead, line in self.equations)
 
     def _markdown(self) -> str:
-        return "&emsp;&emsp;" + " ".join(map(_markdown, self._pieces()))
+        return "\n\n".join(
+            " ".join(
+                [
+                    f"&emsp;{_markdown(lead)}"
+                    if lead[:1].isdigit()
+                    else f"&emsp;&emsp; {lead}".rstrip(),
+                    *map(_markdown, sides(line)),
+                ]
+            )
+            for lead, line in self.equations
+        )
 
     def _latex(self) -> str:
-        body = "\n".join(map(_latex, self._pieces()))
-        body = body.replace(r"\end{bmatrix}\thinspace", r"\end{bmatrix}\allowbreak\thinspace")
-        layout = r"\raggedright\leftskip=2em \hangindent=2em \lineskiplimit=1ex \lineskip=1ex"
-        return rf"{{{layout} {body}\par}}"
+        rows = []
+        for lead, line in self.equations:
+            body = "\n".join(map(_latex, sides(line)))
+            body = body.replace(r"\end{bmatrix}\thinspace", r"\end{bmatrix}\allowbreak\thinspace")
+            rows.append(rf"\hangindent=5.5em \makebox[3.5em][l]{{{_latex(lead)}}}{body}\par")
+        layout = r"\raggedright\lineskiplimit=1ex \lineskip=1ex"
+        return "{" + "\n\\nopagebreak".join([layout, *rows]).replace("\\nopagebreak", "", 1) + "}"
 
     def _html(self) -> str:
-        return f'<p class="display">{" ".join(map(_html, self._pieces()))}</p>'
-
-    def _pieces(self) -> list[Piece]:
-        return [self.lead, *sides(self.equation)] if self.lead else [*sides(self.equation)]
+        rows = (
+            f"<dt>{_html(lead)}</dt><dd>{' '.join(map(_html, sides(line)))}</dd>"
+            for lead, line in self.equations
+        )
+        return f'<dl class="display">{"".join(rows)}</dl>'
 
 
 @dataclass
@@ -246,9 +286,23 @@ class Document:
             return body
         return f"{_PREAMBLE}{_font_for(body)}\\begin{{document}}\n{body}\n\\end{{document}}\n"
 
-    def html(self) -> str:
-        """A fragment of HTML, with the mathematics in MathML."""
-        return _joined(block._html() for block in self.blocks)
+    def html(self, standalone: bool = False) -> str:
+        """HTML with the mathematics in MathML: a fragment, which `STYLE` suits, or a whole page."""
+        body = _joined(block._html() for block in self.blocks)
+        return _PAGE.format(style=STYLE, body=body) if standalone else body
+
+    def save(self, path: PathLike) -> Path:
+        """Write a `.txt`, `.md`, `.tex` or `.html` file, and return its path."""
+        writers: dict[str, Callable[[], str]] = {
+            ".txt": lambda: f"{self}\n",
+            ".md": lambda: f"{self.markdown()}\n",
+            ".tex": self.latex,
+            ".html": lambda: self.html(standalone=True),
+        }
+        suffix = Path(path).suffix.lower()
+        if suffix not in writers:
+            raise ValueError(f"this is saved as .txt, .md, .tex or .html, not {suffix!r}")
+        return write_whole(path, writers[suffix]())
 
     def __repr__(self) -> str:
         return _joined(block._text() for block in self.blocks).replace("─\n\n", "─\n")

@@ -74,6 +74,14 @@ _FORMS = {
         r"@ \text{ if } @ \text{, else } @",
         f"@{_SPACE}<mtext>if</mtext>{_SPACE}@<mtext>, else</mtext>{_SPACE}@",
     ),
+    "aside": _Form(LINE, (LINE, LINE), "@ @", "@ @", "@@"),
+    "shapes": _Form(
+        LINE,
+        (LINE,),
+        "   shapes: @",
+        r"\qquad \text{shapes: } @",
+        f"{_SPACE * 4}<mtext>shapes:</mtext>{_SPACE}@",
+    ),
     "remark": _Form(
         LINE,
         (LINE, LINE),
@@ -130,6 +138,8 @@ def sides(expression: Expr) -> list[Expr]:
     if kind == "remark":
         *others, last = sides(parts[0])
         return [*others, expr("remark", last, parts[1])]
+    if kind == "aside":
+        return [*sides(parts[0]), parts[1]]
     if kind == "increase":
         return [parts[0], expr("increased", parts[1])]
     if kind == "equal":

@@ -13,20 +13,21 @@ _INDENT = 4  # of the lines that continue an equation
 Box = list[str]  # lines of one width
 
 
-def as_lines(expression: Expr, columns: int = COLUMNS) -> str:
-    """The equation in lines that fit so many columns. It is broken before an = where it can be.
+def as_lines(expression: Expr, columns: int = COLUMNS, lead: str = "") -> str:
+    """The equation, after `lead`, in lines that fit. It is broken before an = where it can be.
 
     >>> from autograd_lite.backprop.expressions import equal, matrix, name
     >>> print(as_lines(equal(name("W"), matrix([1, -2, 30, 4], (2, 2)))))
     W = ⎡ 1  -2⎤
         ⎣30   4⎦
     """
-    boxes = []
+    boxes, indent = [], width(lead) + _INDENT
     for side in sides(expression):
         parts = _boxes(side)
         whole = _beside(parts, " ")
-        boxes += [whole] if width(whole[0]) <= columns - _INDENT else parts
-    return _flow(boxes, " ", columns, _INDENT)
+        boxes += [whole] if width(whole[0]) <= columns - indent else parts
+    boxes[0] = _beside([[lead], boxes[0]], "")
+    return _flow(boxes, " ", columns, indent)
 
 
 def side_by_side(expressions: Iterable[Expr], columns: int = COLUMNS) -> str:
@@ -86,5 +87,7 @@ def _flow(boxes: list[Box], gap: str, columns: int, indent: int) -> str:
     lines: list[str] = []
     for row in rows:
         margin = " " * indent if lines else ""
+        if lines and not indent and max(map(len, row + rows[0])) > 1:
+            lines.append("")  # so that one matrix does not run into the next
         lines += [(margin + line).rstrip() for line in _beside(row, gap)]
     return "\n".join(lines)
