@@ -7,7 +7,7 @@ import argparse
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
 from autograd_lite.diagram.drawing import draw
-from autograd_lite.diagram.folding import LEVELS
+from autograd_lite.diagram.levels import DIRECTIONS, LEVELS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="a .svg, .png, .pdf or .dot file"
     )
-    parser.add_argument("--highlight", metavar="NAME", help="make this node's paths stand out")
+    parser.add_argument(
+        "--highlight", metavar="NAME", help="make the paths of this number or matrix stand out"
+    )
     parser.add_argument(
         "--show",
         choices=("gradients", "values", "blanks"),
@@ -24,12 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="everything (the default), the forward pass alone, or boxes to fill in",
     )
     parser.add_argument(
-        "--level", choices=LEVELS, default="auto", help='"op" keeps a long formula unfolded'
+        "--level",
+        choices=LEVELS,
+        default="auto",
+        help="a box for each operation, named line, neuron or layer (by default, what reads best)",
+    )
+    parser.add_argument(
+        "--direction", choices=DIRECTIONS, help="which way it runs (by default, what fits best)"
     )
 
 
 def run(options: argparse.Namespace) -> int:
     """Write the picture."""
-    picture = draw(read_formula(options), options.level, options.highlight, show=options.show)
+    root, level = read_formula(options), options.level
+    picture = draw(root, level, options.highlight, show=options.show, direction=options.direction)
     print(f"Wrote {picture.save(options.output)}")
     return 0

@@ -1,68 +1,34 @@
 """`draw`: a picture of a computation graph, for a notebook, a slide or a handout."""
 
-import base64
-import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from math import isclose, isnan
-from pathlib import Path
+from typing import Any
 
-import graphviz
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram import old_layout as layout
+from autograd_lite.diagram import picture
+from autograd_lite.diagram.cards import NOTEBOOK, Plan
+from autograd_lite.diagram.figure import Diagram
+from autograd_lite.diagram.foreign import copy_graph, is_foreign
+from autograd_lite.diagram.lettering import name_text, wrap
+from autograd_lite.diagram.levels import plan_diagram
+from autograd_lite.diagram.parts import Cell, Size, Stack, words
+from autograd_lite.diagram.picture import FORMATS, Picture
+from autograd_lite.diagram.showing import Numbers
+from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.value import Value
 
-from autograd_lite.backprop.equations import Equations
-from autograd_lite.backprop.lookup import Directory
-from autograd_lite.backprop.names import node_names, show_number
-from autograd_lite.backprop.paths import Paths
-from autograd_lite.backprop.steps import require_value
-from autograd_lite.calculus.graph import has_run_backward, is_stale
-from autograd_lite.calculus.sweeps import sweep_back
-from autograd_lite.diagram import layout, wording
-from autograd_lite.diagram.dot import Canvas
-from autograd_lite.diagram.folding import Diagram, fold
-from autograd_lite.diagram.wording import Entry, Line, Part, figures
-from autograd_lite.engine import ops
-from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.files import PathLike, write_whole
-from autograd_lite.typeset.text import visible
+__all__ = ["SHOWS", "Picture", "draw", "export"]
 
-FORMATS = ("svg", "png", "pdf", "dot")
-SHOWS = ("auto", "values", "gradients", "blanks")
+SHOWS = ("auto", "values", "gradients", "stored", "blanks")
+MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no cut hides
+CAPTION_HEIGHT = 50  # about
 
 
-class Picture:
-    """A drawn graph. It shows itself in a notebook; `.dot` is its `graphviz.Digraph`."""
-
-    def __init__(self, dot: graphviz.Digraph, level: str, description: str) -> None:
-        self.dot, self.level, self.description = dot, level, description
-        self._drawn = ("", "")
-
-    def svg(self) -> str:
-        """The picture as one `<svg>` element."""
-        if self._drawn[0] != self.dot.source:  # `.dot` may have been edited since
-            self._drawn = (self.dot.source, export([self.dot], "svg")[0].decode())
-        return self._drawn[1]
-
-    def save(self, path: PathLike) -> Path:
-        """Write a `.svg`, `.png`, `.pdf` or `.dot` file, and return its path."""
-        return write_whole(path, export([self.dot], Path(path).suffix[1:].lower())[0])
-
-    def _repr_svg_(self) -> str:
-        return self.svg()
-
-    def _repr_html_(self) -> str:
-        # An image is what untrusted notebooks and GitHub show, and its ids can clash with none.
-        data = base64.b64encode(self.svg().encode()).decode()
-        source = f'src="data:image/svg+xml;base64,{data}" alt="{html.escape(self.description)}"'
-        return f'<img {source} style="max-width:100%;height:auto;border-radius:6px">'
-
-    def __repr__(self) -> str:
-        return f"<Picture: {self.description}>"
-
-
-def export(
-    graphs: Sequence[graphviz.Digraph], file_format: str, one_layout: bool = False
-) -> list[bytes]:
+def export(graphs: Sequence[Any], file_format: str, one_layout: bool = False) -> list[bytes]:
     """Each graph as the contents of a file; with `one_layout`, all in the places of the first."""
+    if graphs and isinstance(graphs[0], Picture):
+        return picture.export(graphs, file_format)
     if file_format not in FORMATS:
         raise ValueError(f"a picture is saved as .svg, .png, .pdf or .dot, not {file_format!r}")
     if file_format == "dot":
@@ -75,117 +41,86 @@ def export(
 
 
 def draw(
-    root: Value, level: str = "auto", highlight: Value | str | None = None, *, show: str = "auto"
+    root: Any,
+    level: str = "auto",
+    highlight: Any = None,
+    *,
+    show: str = "auto",
+    direction: str | None = None,
+    frame: Size = NOTEBOOK,
+    ask: Iterable[Value | Array | str] | None = None,
 ) -> Picture:
     """A picture of all that `root` was computed from. It changes no `.data`, `.grad` or `.label`.
 
-    `level` is "op", "neuron", "layer", or "auto" for the finest that stays readable. `highlight`
-    is a node, or its name, whose paths to the root stand out. `show` is "auto" (gradients once
-    `root.backward()` has run), "values" (no derivatives), "gradients" (always) or "blanks" (the
-    leaves' values, and boxes to write the rest in).
+    `root` is a `Value`, or a node of another engine such as micrograd. `level` is "op", "line",
+    "neuron", "layer" or "auto". `highlight` is a node, an array or the name of either, whose paths
+    to the root stand out. `show` is "auto" (gradients once `root.backward()` has run), "values",
+    "gradients", "stored" (each `.grad`, with wrong ones marked) or "blanks" (boxes to write in,
+    for the gradients in `ask` or for all). The picture runs in the `direction` "right" or "down",
+    or else in the one that suits a `frame` of that width and height in pixels.
 
     >>> x = Value(3, "x")
-    >>> "grad 6" in draw(x * x, show="gradients").svg()
-    True
+    >>> draw(x * x, show="gradients")
+    <Picture: the graph of f at the op level>
     """
     if show not in SHOWS:
-        raise ValueError(f'show is "auto", "values", "gradients" or "blanks", not {show!r}')
-    order = topological_order(require_value(root))
-    names = node_names(order)
-    routes = None if highlight is None else Paths(names, Directory(names).find(highlight))
-    numbers = _Numbers(names, show)
-    pinned = [*islice(numbers.trouble, wording.MOST_PINNED), *([routes.node] if routes else [])]
-    diagram = fold(order, level, pinned)
-    equations = Equations(names)
-    text: dict[Part, list[Line]] = {
-        box: [line for entry in wording.entries(box, equations) for line in numbers.lines(entry)]
-        for box in diagram.boxes
-    }
-    if show != "values" and not numbers.outdated:
-        for wire in diagram.wires:
-            if label := wording.local_label(wire):
-                text[wire] = [Line("", "blank") if show == "blanks" else label]
-    caption = numbers.key(diagram, text) + wording.folding_note(diagram) + numbers.cautions()
-    lit: set[Part] = set()
-    if routes:
-        lit = {*diagram.homes.get(routes.node, ()), *diagram.along(routes.edges())}
-        total = f"; their products sum to {show_number(routes.total)}" * bool(numbers.gradients)
-        caption.append(Line(visible(f"In bold: {routes.title()}{total}."), "local"))
-    text[None] = caption
-    canvas = Canvas(diagram, wording.each_line(text))
-    about = f"the graph of {wording.name_of(root, names)} at the {diagram.level} level"
-    return Picture(canvas.dot(text, lit, dim=bool(routes)), diagram.level, about)
+        raise ValueError(
+            f'show is "auto", "values", "gradients", "stored" or "blanks", not {show!r}'
+        )
+    is_copy = is_foreign(root)
+    if is_copy:
+        copies = copy_graph(root)
+        root, highlight = copies[id(root)], copies.get(id(highlight), highlight)
+        show = "stored" if show == "auto" else show
+    walk = Walkthrough(root)
+    numbers = Numbers(walk, show, is_copy)
+    label, chosen = ("", []) if highlight is None else _find(walk, highlight)
+    graded = numbers.graded if ask is None else {n for key in ask for n in _find(walk, key)[1]}
+    pinned = {*islice(numbers.trouble, MOST_PINNED), *(chosen if len(chosen) == 1 else ())}
+    plan = Plan(
+        walk,
+        graded,
+        (frame[0], frame[1] - CAPTION_HEIGHT),
+        direction,
+        slopes=show != "values" and not walk.outdated,
+        blanks=show == "blanks",
+        pinned=pinned,
+        remarks=numbers.remarks(),
+    )
+    diagram = plan_diagram(plan, level)
+    notes, lit = [numbers.verdict()], []
+    if level == "neuron" and diagram.level == "layer":
+        notes.append("This network is no plain chain of layers, so it is drawn by layer.")
+    if chosen:
+        onward = walk.downstream(chosen)
+        lit = diagram.along((n, p) for n in onward for p in walk.parents(n) if p in onward)
+        lit += diagram.showing(chosen)
+        notes.append(numbers.about_paths(label, chosen))
+    caption: list[Cell | Stack] = [*_key(diagram)]
+    for kind, sentences in (("note", notes), ("remark", numbers.cautions())):
+        lines = (line for text in sentences if text for line in wrap(text, diagram.caption_width))
+        caption += [words(line, kind) for line in lines]
+    return diagram.picture(numbers.fills(diagram), lit, caption, dimmed=bool(lit))
 
 
-class _Numbers:
-    """The numbers that a still picture shows, and what the reader must be told about them."""
-
-    def __init__(self, names: Mapping[Value, str], show: str) -> None:
-        order = list(names)
-        self.names, self.root, self.show = names, order[-1], show
-        self.trouble = {} if show == "blanks" else wording.find_trouble(order, show != "values")
-        self.outdated: set[Value] = set()
-        for node in order:
-            if not self.outdated.isdisjoint(node.parents) or is_stale(node):
-                self.outdated.add(node)
-        has_run = has_run_backward(self.root)
-        self.gradients: dict[Value, float] = {}
-        self.differing: dict[Value, float] = {}  # leaves whose .grad is not this pass's alone
-        if show == "gradients" or (show == "auto" and has_run):
-            nodes = [node for node in order if node.op is not ops.constant]
-            slopes = sweep_back(self.root, order, nodes, on_nodes=False)
-            self.gradients = dict(zip(nodes, slopes, strict=True))
-        if show == "auto":
-            self.differing = {
-                node: node.grad
-                for node, own in self.gradients.items()
-                if not node.parents and node.grad and not _agree(node.grad, own)
-            }
-
-    def lines(self, entry: Entry) -> list[Line]:
-        """The entry's heading, value, gradient and remarks."""
-        lines, variables = list(entry.heading), entry.variables
-        blanks = self.show == "blanks"
-        if entry.nodes and not entry.is_leaf:
-            values = (node.data for node in entry.nodes)
-            if blanks and entry.nodes[-1].parents:
-                lines.append(Line("value", "blank"))
-            elif self.outdated.isdisjoint(entry.nodes):
-                lines.append(figures("value", values, "value"))
-            else:
-                lines.append(figures("was", values, "unknown"))
-        if blanks and variables:
-            lines.append(Line("grad", "blank"))
-        if self.gradients and variables:
-            lines.append(figures("grad", (self.gradients[node] for node in variables), "final"))
-        if len(entry.nodes) == 1:
-            [node] = entry.nodes
-            if node in self.differing:
-                lines.append(figures(".grad is", [node.grad], "note"))
-            if node in self.trouble:
-                lines.append(self.trouble[node])
-        return lines
-
-    def key(self, diagram: Diagram, text: Mapping[Part, list[Line]]) -> list[Line]:
-        """What the numbers mean."""
-        meanings = []
-        if self.gradients or self.show == "blanks":
-            meanings.append(f"grad: ∂{wording.name_of(self.root, self.names)}/∂node.")
-        if self.gradients and any(len(boxes) > 1 for boxes in diagram.homes.values()):
-            meanings.append("Boxes of one name are one weight; its grad sums all its uses.")
-        if any(wire in text for wire in diagram.wires):
-            meanings.append("On the arrows: local derivatives.")
-        return [Line("  ".join(meanings), "note")] if meanings else []
-
-    def cautions(self) -> list[Line]:
-        """Why the picture may differ from what the nodes hold now."""
-        cautions = []
-        if self.differing:
-            cautions.append("A leaf's .grad includes earlier passes; grad here is this pass alone.")
-        if self.outdated:
-            cautions.append("This graph is out of date: a number changed after the forward pass.")
-        return [Line(caution, "warning") for caution in cautions]
+def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
+    """The name and the nodes of what the user means: a node or an array, or the name of either."""
+    if isinstance(key, Array) or (isinstance(key, str) and key not in walk.names.values()):
+        quantity = walk.by_line.find(key) if isinstance(key, Array) else walk.by_line.get(key)
+        if quantity is not None:
+            return quantity.label, [node for node in quantity.entries if node is not None]
+    node = walk.find(key)
+    return walk.names[node], [node]
 
 
-def _agree(a: float, b: float) -> bool:
-    return isclose(a, b) or (isnan(a) and isnan(b))
+def _key(diagram: Diagram) -> list[Stack]:
+    """What the kinds of number and of line mean."""
+    kinds = {slot.kind for slot in diagram.slots}
+    root = name_text(diagram.walk.names[diagram.walk.root])
+    meanings = {"value": "value", "gradient": f"gradient of {root}", "slope": "local derivative"}
+    samples = [words(f"  {text}  ", kind) for kind, text in meanings.items() if kind in kinds]
+    if len(samples) == 1:
+        samples = []
+    if diagram.level == "neuron":
+        samples.append(words(" Thicker lines: larger weights. Dashed: negative."))
+    return [Stack(samples, across=True, gap=8)] if samples else []

@@ -1,48 +1,83 @@
-"""Run Graphviz in a child process, where a crash, a warning or a long layout can do no harm."""
+"""Run Graphviz in a child process, where a crash, a warning or a long layout can do no harm.
 
+Starting the process takes longer than most layouts, so it is kept for the next one.
+"""
+
+import atexit
+import os
 import pickle
-import re
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
-SECONDS = 30.0  # for the layout; each further picture gets one more
+SECONDS = 30.0  # for each layout
+
 _PROGRAM = Path(__file__).with_name("layout_process.py")
+_NOT_INSTALLED = (
+    'pictures need pygraphviz. Run: pip install "pygraphviz>=2.0.4". It has no ready-made package '
+    "for Windows on ARM, Alpine Linux or Pyodide. There, save the picture as a .dot file and open "
+    'it with Graphviz, or write a page that draws in the browser: "autograd-lite play -o page.html"'
+)
+_NO_LIBRARIES = (
+    "pygraphviz did not load ({}). On Linux it needs glib and X11; on Debian or Ubuntu, run: "
+    "apt install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1"
+)
+
+_lock = threading.Lock()
+_children: dict[int, "subprocess.Popen[bytes]"] = {}  # by process id, so that a fork has its own
 
 
-def render(sources: Sequence[str], file_format: str, one_layout: bool = False) -> list[bytes]:
-    """A picture for each DOT source. With `one_layout`, all take the places of the first."""
+def run_graphviz(sources: list[str], file_format: str) -> list[bytes]:
+    """A picture for each DOT source. In a browser, another function is put in this one's place."""
+    with _lock:
+        return [_draw(source, file_format) for source in sources]
+
+
+def _draw(source: str, file_format: str) -> bytes:
+    child = _child()
+    assert child.stdin and child.stdout
+    alarm = threading.Timer(SECONDS, child.kill)
+    alarm.start()
+    answer = None
     try:
-        child = subprocess.run(
-            [sys.executable, "-P", _PROGRAM],
-            input=pickle.dumps((list(sources), file_format, one_layout)),
-            capture_output=True,
-            timeout=SECONDS + len(sources) - 1,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            pickle.dump((sys.path, source, file_format), child.stdin)
+            child.stdin.flush()
+            answer = pickle.load(child.stdout)
+    finally:
+        timed_out = not alarm.is_alive()
+        alarm.cancel()
+        if not isinstance(answer, bytes):  # after Ctrl+C too, or a late answer would be misread
+            stop()
+    if isinstance(answer, bytes):
+        return answer
+    if isinstance(answer, ImportError):
+        raise ImportError(_NO_LIBRARIES.format(answer))
+    if timed_out:
         raise RuntimeError(
             f'the layout took more than {SECONDS:g} s: try level="layer", or a smaller graph'
-        ) from None
-    if child.returncode:
-        complaints = child.stderr.decode(errors="replace").strip().splitlines()
-        reason = complaints[-1] if complaints else f"it ended with status {child.returncode}"
-        if reason.startswith(("ImportError", "ModuleNotFoundError")):
-            raise ImportError(
-                f'pictures need pygraphviz ({reason}). Run: pip install "pygraphviz>=2.0.4". '
-                "On Linux it also needs glib and X11; on Debian or Ubuntu, run: "
-                "apt install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1"
-            )
-        raise RuntimeError(f"Graphviz failed: {reason}")
-    pictures: list[bytes] = pickle.loads(child.stdout)
-    return [_slim(picture) for picture in pictures] if file_format == "svg" else pictures
+        )
+    raise RuntimeError(f"Graphviz failed: {answer or f'it ended with status {child.returncode}'}")
 
 
-def _slim(svg: bytes) -> bytes:
-    """The `<svg>` element alone, without generated names and with the font said once."""
-    svg = re.sub(rb"<!--.*?-->\n?|<title>.*?</title>\n?", b"", svg, flags=re.S)
-    svg = re.sub(rb'(<text[^>]*?) font-family="[^"]*" ?([^>]*?) ?font-size="14.00"', rb"\1 \2", svg)
-    svg = svg.replace(b'<text xml:space="preserve" text-anchor="start"', b"<text")
-    font = b'font-family="Arial,Helvetica,Liberation Sans,sans-serif" font-size="14"'
-    return b'<svg %s xml:space="preserve"%s' % (font, svg.partition(b"<svg")[2])
+def _child() -> "subprocess.Popen[bytes]":
+    child = _children.get(os.getpid())
+    if child is None or child.poll() is not None:
+        stop()
+        if find_spec("pygraphviz") is None:
+            raise ImportError(_NOT_INSTALLED)
+        pipe, command = subprocess.PIPE, [sys.executable, "-P", str(_PROGRAM)]
+        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        _children[os.getpid()] = child
+    return child
+
+
+@atexit.register
+def stop() -> None:
+    """End the child process. The next layout starts another."""
+    if child := _children.pop(os.getpid(), None):
+        with suppress(OSError), child:  # leaving the block closes its pipes and waits for it
+            child.kill()

@@ -1,38 +1,30 @@
-"""The child process of `layout`: DOT sources in, pictures out, both pickled."""
+"""The child process of `layout`: a DOT source in, and a picture or an error out, both pickled."""
 
 import pickle
+import signal
 import sys
-from typing import Any
-
-PLACEMENT = ("pos", "lp", "bb")
 
 
-def _parts(graph: Any) -> list[Any]:
-    edges = sorted(graph.edges(), key=lambda edge: edge.attr["id"])
-    return [graph.graph_attr, *(part.attr for part in (*graph.nodes(), *edges))]
+def draw(source: str, file_format: str) -> bytes | Exception:
+    """The picture, or what went wrong."""
+    try:
+        from pygraphviz import AGraph
 
-
-def _in_one_layout(model: Any, graphs: list[Any], file_format: str) -> list[bytes]:
-    """Lay out the model, and draw every graph, which has the same parts, in those very places."""
-    model.layout("dot")
-    places = [{key: part[key] for key in PLACEMENT if part.get(key)} for part in _parts(model)]
-    for graph in graphs:
-        for part, place in zip(_parts(graph), places, strict=True):
-            part.update(place)
-    return [graph.draw(format=file_format, prog="nop2") for graph in graphs]
+        picture: bytes = AGraph(string=source).draw(format=file_format, prog="dot")
+    except ImportError as error:
+        return ImportError(str(error))
+    except Exception as error:
+        return RuntimeError(str(error))
+    return picture
 
 
 def main() -> None:
-    """Draw the sources that arrive on standard input."""
-    from pygraphviz import AGraph
-
-    sources, file_format, one_layout = pickle.load(sys.stdin.buffer)
-    graphs = [AGraph(string=source) for source in sources]
-    if one_layout:
-        pictures = _in_one_layout(AGraph(string=sources[0]), graphs, file_format)
-    else:
-        pictures = [graph.draw(format=file_format, prog="dot") for graph in graphs]
-    pickle.dump(pictures, sys.stdout.buffer)
+    """Answer requests until the parent closes the pipe."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+        sys.path[:], source, file_format = pickle.load(sys.stdin.buffer)
+        pickle.dump(draw(source, file_format), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

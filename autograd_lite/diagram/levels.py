@@ -1,0 +1,92 @@
+"""Choosing a picture's level, and the arrangement that reads best in its frame."""
+
+from collections.abc import Iterable
+
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram.cards import NOTEBOOK, Plan
+from autograd_lite.diagram.figure import Diagram
+from autograd_lite.diagram.flow import ByLine, ByOperation
+from autograd_lite.diagram.network import Network
+from autograd_lite.diagram.parts import Draft, Size
+
+LEVELS = ("auto", "op", "line", "neuron", "layer")
+DIRECTIONS = ("right", "down")
+
+# What "auto" draws whole: so many boxes, and in a still picture at no smaller a scale.
+MOST_BOXES, MOST_ON_A_PAGE = 100, 150
+SMALLEST = 0.45
+
+
+def build_diagram(
+    walk: Walkthrough,
+    level: str = "auto",
+    frame: Size = NOTEBOOK,
+    direction: str | None = None,
+    pannable: bool = False,
+) -> Diagram:
+    """The graph at this level, with a slot for every number, to be fitted into `frame` pixels.
+
+    Where the reader can pan and zoom, "auto" keeps more detail.
+    """
+    return plan_diagram(Plan(walk, walk.gradients, frame, direction, pannable), level)
+
+
+def plan_diagram(plan: Plan, level: str) -> Diagram:
+    """The diagram that the plan asks for. A graph that is no plain network has no neuron level."""
+    require_level(level)
+    if plan.direction not in (None, *DIRECTIONS):
+        raise ValueError(f'direction is "right" or "down", not {plan.direction!r}')
+    return Diagram(plan.walk, _draft(plan, level))
+
+
+def _draft(plan: Plan, level: str) -> Draft:
+    if level == "neuron":
+        if (network := Network(plan, "layer")).chain:
+            return _best(plan, network.drafts())
+        level = "layer" if plan.walk.has_network else "auto"
+    if level == "auto":
+        return _auto(plan)
+    return _best(plan, (ByOperation(plan) if level == "op" else ByLine(plan, level)).drafts())
+
+
+def require_level(level: str) -> str:
+    """`level`, or an error that lists the levels."""
+    if level not in LEVELS:
+        raise ValueError(f'level is "auto", "op", "line", "neuron" or "layer", not {level!r}')
+    return level
+
+
+def levels_for(walk: Walkthrough) -> list[str]:
+    """The levels that give different pictures of this graph, the coarsest first."""
+    levels = []
+    if walk.has_network:
+        is_plain = Network(Plan(walk, ()), "layer").chain
+        levels += ["neuron", "layer"] if is_plain else ["layer"]
+    if walk.has_arrays or walk.has_network or len(walk.by_line.lines) < len(walk.inner):
+        levels.append("line")
+    return [*levels, "op"]
+
+
+def _auto(plan: Plan) -> Draft:
+    walk, most = plan.walk, MOST_ON_A_PAGE if plan.pannable else MOST_BOXES
+    if not walk.has_arrays:
+        if walk.has_network and not walk.trouble and (network := Network(plan, "layer")).is_small:
+            return _best(plan, network.drafts())
+        if len(walk.gradients) <= most:
+            draft = _best(plan, ByOperation(plan).drafts())
+            is_whole = all(box.kind != "hidden" for box in draft.boxes)
+            if is_whole and (plan.pannable or draft.arrangement.scale(plan.frame) >= SMALLEST):
+                return draft
+    return _best(plan, ByLine(plan, "line").drafts(most))
+
+
+def _best(plan: Plan, drafts: Iterable[Draft]) -> Draft:
+    """The first whose text is large enough, or else the one whose text is largest."""
+    scales: list[tuple[float, Draft]] = []
+    for draft in drafts:
+        scale = draft.arrangement.scale(plan.frame)
+        if scale >= plan.legible:
+            return draft
+        # The earlier ones read better, so a later one must gain something.
+        scales.append((scale * 0.99 ** len(scales), draft))
+    return max(scales, key=lambda pair: pair[0])[1]

@@ -1,0 +1,165 @@
+"""A diagram in Graphviz's DOT language. A box is a node, and its label a table of fixed cells."""
+
+import html
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
+
+import graphviz
+
+from autograd_lite.diagram.ink import BOX_FILLS, COLOURS, THICKNESS, Ink
+from autograd_lite.diagram.lettering import MATHS_SIZE, TEXT_SIZE
+from autograd_lite.diagram.parts import Arrangement, Arrow, Box, Cell, Fill, Size, Stack
+
+MARGIN = 8  # around the picture
+NODE_GAP = 18  # between boxes in one rank
+SIDE_GAP = 24  # the same, where an arrow joins them
+RANK_GAP = 24
+LABEL_GAP = {"right": 20, "down": 14}  # on each side of an arrow's label
+
+_TAGS = {"italic": "i", "sub": "sub", "super": "sup"}
+_STYLES = {"parameter": "filled", "constant": "filled,rounded,dashed"}
+_STYLES |= {"hidden": "filled,rounded,dotted"}
+
+
+def as_digraph(
+    boxes: Sequence[Box],
+    arrows: Sequence[Arrow],
+    arrangement: Arrangement,
+    inks: Mapping[str, Ink],
+    fills: Mapping[str, Fill] = MappingProxyType({}),
+    lit: Collection[str] = (),
+    dimmed: bool = False,
+    caption: Stack | None = None,
+) -> graphviz.Digraph:
+    """The graph, with its cells in these inks."""
+    font = {"fontname": "Arial", "fontsize": str(TEXT_SIZE)}
+    graph = graphviz.Digraph(
+        graph_attr=font | {"bgcolor": "transparent", "pad": _inches(MARGIN), "margin": "0"},
+        node_attr=font | {"shape": "box", "margin": "0"},
+        edge_attr=font | {"arrowsize": "0.7"},
+    )
+    graph.graph_attr |= _placement(arrows, arrangement)
+    if caption:
+        graph.graph_attr["label"] = _label(caption, inks)
+    pins = {part: {"pos": f"{x:.1f},{-y:.1f}!"} for part, (x, y) in arrangement.pinned.items()}
+    for box in boxes:
+        look = _box_look(box, box.id in lit) | pins.get(box, {})
+        graph.node(box.id, _label(box.content, inks), id=box.id, **look)
+    for arrow in arrows:
+        look = _arrow_look(arrow, fills.get(arrow.id), arrow.id in lit, dimmed)
+        tail, head = arrow.source.id, arrow.target.id
+        if arrow.label:
+            middle = f"{arrow.id}m"
+            size = _size((arrow.label.width, arrow.label.height)) | pins.get(arrow, {})
+            graph.node(middle, _label(arrow.label, inks), id=middle, shape="none", **size)
+        if arrow.label and arrow.edge:
+            enter, leave = "we" if arrangement.direction == "right" else "ns"
+            graph.edge(tail, middle, id=arrow.ids[1], arrowhead="none", headport=enter, **look)
+            tail = middle
+            look |= {"tailport": leave, "weight": "3"}  # which keeps the label near the head
+        neighbour, side = arrangement.beside.get(arrow.source, (None, 0))
+        if neighbour is arrow.target:
+            graph.body.append(f"\t{{rank=same {tail} {head}}}\n")
+            # Within a rank, Graphviz puts an edge's tail before its head.
+            if side == 1:
+                tail, head, look["dir"] = head, tail, "back"
+        elif arrangement.beside and not side:
+            look["weight"] = "8"  # keeps the main line straight
+        graph.edge(tail, head, id=arrow.id, **look)
+    return graph
+
+
+def gaps(arrows: Sequence[Arrow], direction: str, has_sides: bool) -> Size:
+    """The least distance between two ranks, and between two boxes in one rank."""
+    has_labels = any(arrow.label for arrow in arrows)
+    return LABEL_GAP[direction] if has_labels else RANK_GAP, SIDE_GAP if has_sides else NODE_GAP
+
+
+def _placement(arrows: Sequence[Arrow], arrangement: Arrangement) -> dict[str, str]:
+    if arrangement.pinned:
+        return {"layout": "neato", "inputscale": "72", "outputorder": "edgesfirst"}
+    between, within = gaps(arrows, arrangement.direction, bool(arrangement.beside))
+    settings = {"ranksep": _inches(between), "nodesep": _inches(within)}
+    settings["rankdir"] = "LR" if arrangement.direction == "right" else "TB"
+    if not arrangement.beside:
+        settings["ordering"] = "in"  # operands keep the order in which they were written
+    return settings
+
+
+def _box_look(box: Box, is_lit: bool) -> dict[str, str]:
+    if box.kind == "label":
+        return _size(box.size) | {"shape": "none"}
+    is_output = box.kind == "output"
+    return _size(box.size) | {
+        "class": f"box {box.kind}",
+        "shape": "circle" if box.diameter else "box",
+        "style": _STYLES.get(box.kind, "filled,rounded"),
+        "fillcolor": COLOURS[BOX_FILLS.get(box.kind, "paper")],
+        "color": COLOURS["lit" if is_lit else "ink" if is_output else "outline"],
+        "penwidth": "2.5" if is_lit else "1.6" if is_output else "1.2",
+    }
+
+
+def _arrow_look(arrow: Arrow, fill: Fill | None, is_lit: bool, dimmed: bool) -> dict[str, str]:
+    look = {"class": "arrow", "penwidth": "1.3"}
+    look["color"] = COLOURS["lit" if is_lit else "faint" if dimmed else "line"]
+    if arrow.weight is not None:
+        thickness = THICKNESS[0] + THICKNESS[1] * (fill.shade if fill else 0.3)
+        look |= {"class": "arrow weight", "penwidth": f"{thickness:.1f}", "arrowhead": "none"}
+    if is_lit:
+        look["penwidth"] = "3"
+    if fill and fill.state in ("off", "negative"):
+        look["style"] = "dashed"
+    return look
+
+
+def _label(content: Cell | Stack, inks: Mapping[str, Ink]) -> str:
+    return f"<{_table(content if isinstance(content, Stack) else Stack([content]), inks)}>"
+
+
+def _table(stack: Stack, inks: Mapping[str, Ink]) -> str:
+    cells: list[str] = []
+    for part in stack.parts:
+        if cells and stack.gap:
+            side = "width" if stack.across else "height"
+            cells.append(f'<td {side}="{stack.gap}"></td>')
+        # Graphviz stretches what is smaller than its neighbours, unless it has a table to itself.
+        is_flush = part.height == stack.height if stack.across else part.width == stack.width
+        if isinstance(part, Cell) and is_flush:
+            cells.append(cell_html(inks[part.id]))
+        else:
+            inner = part if isinstance(part, Stack) else Stack([part])
+            cells.append(f"<td>{_table(inner, inks)}</td>")
+    rows = ["".join(cells)] if stack.across else cells
+    size = f'fixedsize="true" width="{stack.width}" height="{stack.height}"'
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table border="0" cellspacing="0" cellpadding="0" {size}>{body}</table>'
+
+
+def cell_html(ink: Ink) -> str:
+    """One cell of a table. Its tooltip makes Graphviz keep its id in an SVG."""
+    cell, text = ink.cell, ""
+    for stretch, style in ink.runs:
+        safe = html.escape(stretch.replace("\\", "\\\\"))
+        text += f"<{_TAGS[style]}>{safe}</{_TAGS[style]}>" if safe and style in _TAGS else safe
+    if text:
+        face = f' face="Times" point-size="{MATHS_SIZE}"' if cell.kind == "maths" else ""
+        if tag := {"remark": "b", "gradient": "i"}.get(cell.kind):
+            text = f"<{tag}>{text}</{tag}>"
+        text = f'<font color="{ink.colour}"{face}>{text}</font>'
+    border = f' border="1" color="{ink.outline}"' if ink.outline else ""
+    if cell.kind == "slope":
+        border += ' style="rounded"'
+    background = f"{ink.background}{round(ink.opacity * 255):02x}"
+    return (
+        f'<td id="{cell.id}" tooltip=" " fixedsize="true" width="{cell.width}" '
+        f'height="{cell.height}" bgcolor="{background}"{border}>{text}</td>'
+    )
+
+
+def _size(size: Size) -> dict[str, str]:
+    return {"fixedsize": "true", "width": _inches(size[0]), "height": _inches(size[1])}
+
+
+def _inches(points: float) -> str:
+    return f"{points / 72:.3f}"
