@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from autograd_lite.calculus.transforms import grad, hessian, jacobian, jvp, value_and_grad
     from autograd_lite.compiler.jit import jit
     from autograd_lite.diagram.drawing import draw
-    from autograd_lite.formula.parser import from_formula
+    from autograd_lite.formula import from_formula
     from autograd_lite.practice.checking import check
     from autograd_lite.practice.exercises import exercise
     from autograd_lite.stepper.stepper import Stepper
@@ -82,7 +82,7 @@ _HOMES = {
     "draw": "diagram.drawing",
     "explain": "typeset.explanation",
     "Stepper": "stepper.stepper",
-    "from_formula": "formula.parser",
+    "from_formula": "formula",
     "paths": "backprop.walkthrough",
     "backprop_steps": "backprop.walkthrough",
     "fit": "train.fit",

@@ -157,7 +157,7 @@ class Array(FunctionMethods):
         return entrywise(ops.pow if as_float(other) is None else ops.power, self, other)
 
     def _record(self, op: Op, *operands: Any) -> Any:
-        return entrywise(op, *operands)
+        return entrywise(op, *operands or (self,))
 
     def _mask(self, test: Callable[[Value, Value], bool], other: Any) -> Array:
         """1 where the test holds and 0 elsewhere, for `where`."""

@@ -49,7 +49,7 @@ def read_grid(data: Any) -> tuple[list[Any], Shape]:
         require_small(shape)
         items = list(first)
         for i, row in enumerate(rows[1:], 1):
-            items += row if is_row(row) else []
+            items.extend(row if is_row(row) else ())
             if not first or len(items) != (i + 1) * len(first):
                 raise ValueError(f"a matrix has rows of one length, but rows 0 and {i} differ")
         if any(map(is_row, items)):

@@ -71,9 +71,10 @@ class Value(NumberMethods):
         reached = {self}
         for node in reversed(order):  # children first, so node.grad is complete when it is used
             if node in reached:
+                upstream = node.grad
                 for parent, local in zip(node.parents, node.local_grads):
                     if local is not OFF:  # a branch that was not taken passes nothing back
-                        parent.grad += node.grad * local  # the chain rule
+                        parent.grad += upstream * local  # the chain rule
                         reached.add(parent)
 
     # Each operator names its rule in ops.py. The rule for a product, `ops.mul`, has two parts:
@@ -116,8 +117,8 @@ class Value(NumberMethods):
         return record_two(ops.pow, other, self)
 
     def _record(self, op: Op, *operands: Scalar) -> Value:
-        """How `x.exp()`, `x.relu()` and the others in methods.py make their nodes."""
-        return record(op, tuple(map(lift, operands)))
+        """`op` on these operands, or on this node alone. `x.exp()` and its like come here."""
+        return record(op, tuple(map(lift, operands)) if operands else (self,))
 
 
 Scalar = Value | float
@@ -139,14 +140,17 @@ def record_two(op: Op, a: Scalar, b: Scalar) -> Value:
         b = b if type(b) is Value else lift(b)
     except TypeError:  # not a number: perhaps an array, which Python will ask next
         return NotImplemented  # type: ignore[no-any-return]
-    out = op.forward(a._data, b._data)
+    forward, partials = op.forward, op.partials
+    out = forward(a._data, b._data)
     if not isfinite(out):
         warn_if_new(op.name, (a._data, b._data), out)
-    return Value(out, None, op, (a, b), op.partials(a._data, b._data, out))
+    return Value(out, None, op, (a, b), partials(a._data, b._data, out))
 
 
 def lift(operand: Scalar) -> Value:
     """A `Value` as it is, and a plain number as a node that is a constant."""
+    if type(operand) is int:
+        operand = float(operand)
     return operand if isinstance(operand, Value) else Value(operand, None, ops.constant)
 
 

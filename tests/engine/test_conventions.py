@@ -112,7 +112,8 @@ def test_no_input_raises_and_values_are_ieee(name):
             if name == "cross_entropy":
                 point = (1.0, *point[1:])
             node = record(ops.TABLE[name], tuple(map(Value, point)))
-            assert all(type(x) is float for x in (node.data, *node.local_grads))
+            assert all(type(x) is float or x is ops.OFF for x in node.local_grads)
+            assert type(node.data) is float
             if name in NUMPY:
                 expected = float(NUMPY[name](*point))
                 assert node.data == pytest.approx(expected, 1e-12, 1e-300, nan_ok=True), point

@@ -204,3 +204,59 @@ def test_many_operands():
     for f in (ag.mean, ag.logsumexp, ag.softmax):
         with pytest.raises(ValueError, match="at least one"):
             f([])
+
+
+def test_a_parameter_equals_no_other_node():
+    model = ag.nn.MLP(2, [4, 4, 1], seed=0)
+    frozen = model.layers[0].parameters()
+    assert len([p for p in model.parameters() if p not in frozen]) == 25
+    bias = frozen[2]
+    assert [bias == 0, bias == bias, bias == Value(0), Value(0) != bias] == [1, 1, 0, 1]
+
+
+@pytest.mark.parametrize("ask", [lambda a, b: a == b, lambda a, b: a != b, lambda a, b: a in [b]])
+def test_equal_numbers_in_two_nodes_could_mean_two_things(ask):
+    a = Value(1)
+    with pytest.raises(TypeError, match=r"a is b.*\.data"):
+        ask(a, Value(1))
+    assert ask(a, a) is not ask(a, Value(2))
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copied_branch_stays_switched_off(clone):
+    x = Value(-1)
+    x, y = clone((x, ag.sqrt(ag.relu(x))))
+    y.backward()
+    assert x.grad == 0
+
+
+def test_a_zero_read_from_a_graph_is_an_ordinary_zero():
+    unreached = Value(-1) * 2
+    root = unreached.relu()
+    root.backward()
+    for zero in (unreached.grad, root.local_grads[0]):
+        assert ag.hessian(lambda v: v[0] * v[1])([zero, zero]) == [[0, 1], [1, 0]]
+
+
+def test_powers_of_zero_are_smooth_in_the_exponent():
+    assert ag.grad(ag.grad(lambda y: 0.0**y))(2.0) == 0
+    assert ag.grad(ag.grad(ag.grad(lambda y: 0.0**y)))(2.0) == 0
+    assert ag.hessian(lambda v: v[0] ** v[1])([0, 2]) == [[2, 0], [0, 0]]
+    assert ag.hessian(lambda v: v[0] ** v[1])([0, 1])[0][1] == -math.inf
+
+
+@pytest.mark.parametrize("x", [2, -2])
+def test_a_condition_negated_with_a_tilde_is_refused(x):
+    with pytest.raises(TypeError, match="opposite comparison"):
+        ag.where(~int(Value(x) > 0), -Value(x), Value(x))
+
+
+@pytest.mark.parametrize(("choose", "other"), [(ag.maximum, 0), (ag.minimum, 5)])
+def test_a_tie_of_three_splits_the_gradient_in_three(choose, other):
+    xs = [Value(x) for x in (2, other, 2, 2)]
+    assert ag.gradients(choose(*xs), xs) == [1 / 3, 0, 1 / 3, 1 / 3]
+
+
+def test_detach_passes_no_gradient():
+    x = Value(3)
+    assert ag.gradients(x * ag.detach(x), [x]) == [3]
