@@ -1,35 +1,63 @@
 """The stepper in a terminal: the same moments as on the page, as text."""
 
+import shutil
 import sys
+from textwrap import indent
 
-from autograd_lite.backprop.equations import equal
-from autograd_lite.backprop.steps import final_gradients
-from autograd_lite.stepper.stepper import Stepper
-from autograd_lite.typeset.maths import as_text
+from autograd_lite.backprop.expressions import Expr, equal
+from autograd_lite.stepper.timeline import Moment, Timeline
+from autograd_lite.typeset.terminal import COLUMNS, as_lines
 
 PROMPT = "[Enter] next, [b] back, [a] all the rest, [q] quit: "
 _MOVES = {"": 1, "n": 1, "next": 1, "b": -1, "back": -1}
 
 
-def step_in_terminal(stepper: Stepper) -> None:
+def screen(title: str, moment: Moment, columns: int = COLUMNS) -> str:
+    """The title and the working. An equation of several lines goes under its heading."""
+    parts = []
+    for heading, maths in moment.working.items():
+        text = as_lines(maths, columns - 4)
+        parts.append(f"{heading}:\n{indent(text, '  ')}" if "\n" in text else f"{heading}: {text}")
+    return _under(title, parts)
+
+
+def step_in_terminal(timeline: Timeline) -> None:
     """Print a moment at each press of Enter, or all at once if the input is not a terminal."""
-    equations = stepper.equations
-    leaves = [node for node in equations.names if not node.parents and node.label]
-    gradients = final_gradients(stepper.root, stepper.steps)
+    columns = shutil.get_terminal_size().columns
+    inputs, gradients = _summaries(timeline)
+    moments = zip(timeline.titles()[1:], timeline.moments[1:], strict=True)
     screens = [
-        ["Inputs", *(as_text(equations.definition(leaf)) for leaf in leaves)],
-        *(moment.lines() for moment in stepper.moments()[1:]),
-        ["Final gradients"]
-        + [as_text(equal(equations.gradient(node), slope)) for node, slope in gradients.items()],
+        _under("Inputs", [as_lines(maths, columns - 2) for maths in inputs]),
+        *(screen(title, moment, columns) for title, moment in moments),
+        _under("Final gradients", [as_lines(maths, columns - 2) for maths in gradients]),
     ]
     asking, now = sys.stdin.isatty(), 0
     while now < len(screens):
-        print(*screens[now], sep="\n  ", end="\n\n")
+        print(screens[now], end="\n\n")
         reply = _ask() if asking and now < len(screens) - 1 else "all"
         if reply in ("q", "quit"):
             return
         asking = reply in _MOVES
         now = max(0, now + _MOVES.get(reply, 1))
+
+
+def _summaries(timeline: Timeline) -> tuple[list[Expr], list[Expr]]:
+    """What is given, and each gradient that the steps reach."""
+    walk, account = timeline.walk, timeline.account
+    reached = dict.fromkeys(moment.target for moment in timeline.moments[timeline.seed :])
+    if timeline.by_line:
+        results = [account.result(account.find(label)) for label in reached]
+        return [account.definition(leaf) for leaf in account.leaves], results
+    equations = walk.equations
+    nodes = {name: node for node, name in walk.names.items() if node in walk.gradients}
+    return (
+        [equations.definition(node) for node in walk.order if node.label and not node.parents],
+        [equal(equations.gradient(nodes[name]), walk.gradients[nodes[name]]) for name in reached],
+    )
+
+
+def _under(title: str, parts: list[str]) -> str:
+    return "\n".join([title, *(indent(part, "  ") for part in parts)])
 
 
 def _ask() -> str:

@@ -1,213 +1,252 @@
 // Replays the moments that Python recorded. No derivative is computed here.
 
-const data = JSON.parse(byId("data").textContent);
-const { moments } = data;
-const picture = byId("picture");
-const view = makeView(picture);
-const firstStep = moments.findIndex((moment) => moment.phase === "seed") + 1;
-const quiz = data.quiz && makeQuiz(data.quiz, firstStep, go);
-const PAUSE = 1400; // milliseconds between moments in play
-let now = 0;
-let timer = null;
+import { connectControls, offerChoices, showProgress } from "./controls.js";
+import { byId, markOnly } from "./dom.js";
+import { shrinkToFit, typeset } from "./maths.js";
+import { edgesToward, showPaths } from "./paths.js";
+import { Quiz } from "./quiz.js";
+import { Stage } from "./stage.js";
+import { reserveRoom, showWorking } from "./working.js";
 
-// A slot is a line of the picture or a cell of the table. These are their opening texts.
-for (const part of picture.querySelectorAll(".node, .edge")) {
-  part.querySelectorAll("text").forEach((text, row) => (text.id = `${part.id}-${row}`));
-}
-for (const label of picture.querySelectorAll(".edge text")) {
-  label.setAttribute("x", Number(label.getAttribute("x")) + 4); // the middle of its "?"
-  label.setAttribute("text-anchor", "middle");
-}
-const opening = new Map(
-  moments.flatMap((m) => m.changes).map(([id]) => [id, [byId(id).textContent, "unknown"]]),
-);
+const PAUSE = 1600; // milliseconds between moments in play
+export const UPRIGHT = matchMedia("(width < 760px) and (orientation: portrait)");
 
-function element(tag, text, ...children) {
-  const made = document.createElement(tag);
-  made.append(text, ...children);
-  return made;
-}
+export class StepperPage {
+  scene = null;
+  moments = []; // those of the scene that are played: all, unless one gradient is followed
+  now = 0;
+  follow = null;
+  byNode = false;
+  paths = null;
+  timer = null;
+  asked = 0;
 
-function mark(name, ids) {
-  for (const marked of document.querySelectorAll(`.${name}`)) marked.classList.remove(name);
-  for (const id of ids) byId(id)?.classList.add(name);
-}
+  constructor({ ask, onChange = () => {} }) {
+    this.ask = ask;
+    this.changed = () => this.scene && onChange(this.state);
+    this.stage = new Stage(this.changed, (name) => this.openPaths(name));
+    connectControls(this);
+    UPRIGHT.onchange = () => this.scene && this.change({});
+    addEventListener("resize", () => ["working", "lines"].map(byId).forEach(shrinkToFit));
+  }
 
-function fill(slot, text, style) {
-  if (slot.textContent === text) return;
-  slot.textContent = text;
-  slot.setAttribute("class", style);
-  if (slot instanceof SVGElement) {
-    const [colour, face] = data.styles[style];
-    slot.setAttribute("fill", colour);
-    slot.setAttribute("font-weight", face === "b" ? "bold" : "normal");
-    slot.setAttribute("font-style", face === "i" ? "italic" : "normal");
-    slot.parentNode.classList.toggle("off", style === "off");
+  get request() {
+    return { level: this.scene.level, by_entry: this.scene.by_entry, upright: UPRIGHT.matches };
+  }
+
+  get stride() {
+    if (this.scene.by_line) return "line";
+    return this.byNode ? "node" : "edge";
+  }
+
+  get state() {
+    return {
+      level: this.scene.level,
+      stride: this.stride,
+      follow: this.follow,
+      moment: this.now,
+      paths: this.paths?.name ?? null,
+      table: !byId("table").hidden,
+      view: this.stage.viewport.state,
+      quiz: this.scene.quiz ? this.quiz.state : undefined,
+    };
+  }
+
+  get seed() {
+    return this.moments.findIndex(({ phase }) => phase === "seed");
+  }
+
+  get gate() {
+    return this.scene.quiz ? this.seed + 1 + this.quiz.gate : Infinity;
+  }
+
+  get furthest() {
+    return Math.min(this.moments.length, this.gate) - 1;
+  }
+
+  get atEnd() {
+    return this.now === this.moments.length - 1;
+  }
+
+  get line() {
+    return this.moments[this.now]?.line ?? null;
+  }
+
+  // Draws a scene, at the place that `state` gives or else at the present one.
+  async show(scene, given) {
+    const state = given ?? (this.scene ? this.state : {});
+    this.asked += 1;
+    this.load(scene, state);
+    const level = scene.levels.includes(given?.level) ? given.level : scene.level;
+    const by_entry = given?.stride ? given.stride !== "line" : scene.by_entry;
+    const differs =
+      level !== scene.level || (by_entry !== scene.by_entry && scene.strides.length > 2);
+    if (differs || scene.upright !== UPRIGHT.matches) {
+      const wanted = await this.fetch({ ...this.request, level, by_entry });
+      if (wanted) this.load(wanted, state);
+    }
+    if (Object.values(this.scene.targets).includes(state.paths))
+      await this.openPaths(state.paths, false);
+  }
+
+  // The answer to a request, or nothing if it failed or a newer one has overtaken it.
+  async fetch(request) {
+    const ticket = ++this.asked;
+    document.querySelector("main").setAttribute("aria-busy", true);
+    try {
+      const answer = await this.ask(request);
+      return ticket === this.asked ? answer : undefined;
+    } catch (error) {
+      byId("notice").textContent = error.message;
+      this.failed = true;
+    } finally {
+      document.querySelector("main").removeAttribute("aria-busy");
+    }
+  }
+
+  load(scene, state) {
+    this.scene = scene;
+    byId("quiz").hidden = !scene.quiz;
+    if (scene.quiz) {
+      this.quiz ??= new Quiz(byId("quiz"), {
+        go: (step) => this.go(this.seed + 1 + step),
+        changed: this.changed,
+        focusNext: () => byId("next").focus(),
+        typeset,
+      });
+      this.quiz.load(scene.quiz, state.quiz);
+    }
+    // A moment carries its cue: what it lights and fills in this scene's picture.
+    const all = scene.moments.map((moment, k) => ({ ...moment, ...scene.cues[k] }));
+    const steps = all.filter(({ phase }) => phase === "backward");
+    const needed = scene.quiz ? [] : edgesToward(state.follow, steps);
+    this.follow = needed.length ? state.follow : null;
+    this.moments = [...all.slice(0, all.length - steps.length), ...(this.follow ? needed : steps)];
+    this.byNode = state.stride === "node";
+    this.stage.load(scene, state, (line) => this.goToLine(line));
+    reserveRoom(all);
+    offerChoices(this);
+    this.go(Math.trunc(state.moment) || 0);
+  }
+
+  // Another level, stride or followed gradient, at the same point of the pass if it has one.
+  async change({ level = this.scene.level, stride, follow = this.follow }) {
+    this.pause();
+    const sameLevel = level === this.scene.level;
+    stride ??= sameLevel ? this.stride : undefined;
+    const request = { ...this.request, level, by_entry: Boolean(stride) && stride !== "line" };
+    const isAtHand = sameLevel && (stride === "line") === this.scene.by_line;
+    const scene =
+      isAtHand && request.upright === this.scene.upright ? this.scene : await this.fetch(request);
+    if (!scene) return offerChoices(this);
+    const [{ at }, wasAtEnd, before] = [this.moments[this.now], this.atEnd, this.follow];
+    const { moment, view, ...kept } = this.state;
+    this.load(scene, { ...kept, stride, follow, view: sameLevel ? view : undefined });
+    if (this.follow && this.follow !== before) this.go(this.seed);
+    else if (wasAtEnd) this.go(Infinity);
+    else if (isAtHand && this.follow === before) this.go(moment);
+    else this.go(this.moments.findLastIndex((other) => other.at < at) + 1);
+  }
+
+  // One entry of a matrix has steps of its own only edge by edge.
+  followGradient(name) {
+    const hasSteps = !name || this.scene.moments.some(({ to }) => to === name);
+    return this.change({ follow: name, stride: hasSteps ? this.stride : "edge" });
+  }
+
+  // Whether moment k carries on from the one before it, when stepping by node.
+  continues(k) {
+    const from = this.moments[k]?.from;
+    return this.stride === "node" && Boolean(from) && from === this.moments[k - 1].from;
+  }
+
+  go(target) {
+    this.now = Math.max(0, Math.min(target, this.furthest));
+    const { now, moments, seed } = this;
+    let first = now;
+    while (this.continues(first)) first -= 1;
+    const shown = moments.slice(first, now + 1);
+    if (this.failed) byId("notice").textContent = "";
+    this.failed = false;
+    this.setPaths(null);
+    document.documentElement.classList.toggle("backward", now >= seed);
+
+    const title = moments[now].title ?? this.titleOfSteps(first, now);
+    showWorking(shown, title);
+    const isAsking = this.scene.quiz && this.quiz.update(now - seed - 1);
+    const asked = isAsking ? moments[now + 1].home : [];
+    markOnly("asked", asked);
+    this.stage.play(moments.slice(0, now + 1), shown, asked);
+    byId("spoken").textContent = [title, ...shown.map(({ spoken }) => spoken)].join(". ");
+    showProgress(this, title);
+    if (now === this.furthest) this.pause();
+    this.changed();
+  }
+
+  // The steps are counted here, because following one gradient leaves some out.
+  titleOfSteps(first, last) {
+    const { moments, seed } = this;
+    const { source, target } = moments[last];
+    const total = moments.length - 1 - seed;
+    if (first === last) return `Backward ${last - seed} of ${total}: from ${source} to ${target}`;
+    return `Backward ${first - seed} to ${last - seed} of ${total}: from ${source}`;
+  }
+
+  // To where the line is worked out, or if the backward pass has begun, differentiated.
+  goToLine(name) {
+    this.pause();
+    const phase = this.now < this.seed ? "forward" : "backward";
+    const found = this.moments.findIndex(
+      (moment) => moment.line === name && moment.phase === phase,
+    );
+    if (found > 0) this.go(found);
+  }
+
+  step(direction) {
+    if (direction > 0 && this.now + 1 === this.gate) return this.quiz.focus();
+    let target = this.now + direction;
+    while (this.continues(target + 1)) target += direction;
+    this.go(target);
+  }
+
+  pause() {
+    this.timer = clearInterval(this.timer);
+    byId("play").textContent = "Play";
+  }
+
+  play() {
+    if (this.timer || this.now + 1 === this.gate) return this.pause();
+    this.timer = setInterval(() => this.step(1), PAUSE);
+    byId("play").textContent = "Pause";
+    if (this.atEnd) this.go(0);
+    else this.step(1);
+  }
+
+  setPaths(paths) {
+    const hadFocus = byId("paths").contains(document.activeElement);
+    this.paths = paths;
+    byId("paths").hidden = !paths;
+    byId("step").hidden = Boolean(paths);
+    if (hadFocus && !paths)
+      (this.opener?.isConnected ? this.opener : byId("next")).focus({ preventScroll: true });
+  }
+
+  async openPaths(name, byHand = true) {
+    if (!name) return this.paths && this.go(this.now);
+    const paths = await this.fetch({ ...this.request, paths: name });
+    if (!paths) return;
+    // In a quiz, the paths would give a gradient away until its last step is open.
+    const last = this.moments.findLastIndex(({ to }) => to === name || to === paths.quantity);
+    const locked = this.gate < Infinity && (last < 0 || last >= this.gate);
+    this.setPaths(paths);
+    showPaths(paths, locked, (ids) => this.stage.trace(ids, name));
+    byId("follow-paths").hidden =
+      Boolean(this.scene.quiz) || !paths.edges.some(({ to }) => to === name);
+    if (byHand) {
+      this.pause();
+      this.opener = document.activeElement.closest("#table button");
+      byId("paths-title").focus();
+    }
+    this.changed();
   }
 }
-
-const byNode = () => byId("stride").value === "node";
-const furthest = () => Math.min(moments.length, quiz ? quiz.gate() : Infinity) - 1;
-const boxesOf = (node) => Object.keys(data.rows).filter((id) => data.rows[id].includes(node));
-
-// The moments on show: the present one, or by node all of its node's steps so far.
-function present() {
-  let first = now;
-  while (byNode() && moments[first].sameNode) first -= 1;
-  return moments.slice(first, now + 1);
-}
-
-function showWorking(shown) {
-  const working = byId("working");
-  const cells = shown.flatMap((moment) => moment.working).map(([, maths]) => `<div>${maths}</div>`);
-  working.innerHTML = cells.join("");
-  working.prepend(...shown[0].working.map(([heading]) => element("small", heading)));
-  const more = shown.length > 1 ? `, and ${shown.length - 1} more of its edges` : "";
-  byId("title").textContent = shown[0].title + more;
-  byId("explanation").classList.toggle("by-node", byNode());
-  // A long rule shrinks a little before it scrolls.
-  for (const shrink of [1, 0.9, 0.8, 0.7]) {
-    working.style.setProperty("--shrink", shrink);
-    if (working.scrollWidth <= working.clientWidth) break;
-  }
-}
-
-function go(target) {
-  now = Math.max(0, Math.min(target, furthest()));
-  const texts = new Map(opening);
-  for (const { changes } of moments.slice(0, now + 1)) {
-    for (const [id, ...line] of changes) texts.set(id, line);
-  }
-  for (const [id, line] of texts) fill(byId(id), ...line);
-
-  const shown = present();
-  const { node, lit } = moments[now];
-  byId("paths").hidden = true;
-  picture.className = now >= firstStep - 1 ? "backward" : "";
-  mark("lit", shown.flatMap((moment) => [...moment.lit, `row-${moment.node}`]));
-  mark("changed", shown.flatMap((moment) => moment.changes.map(([id]) => id)));
-  const asked = quiz?.update(now) ? boxesOf(moments[now + 1].node) : [];
-  mark("asked", asked);
-  showWorking(shown);
-  view.follow(byId(asked[0] ?? boxesOf(node)[0] ?? lit[0] ?? "b0"));
-  const row = byId(`row-${node}`);
-  if (row) row.closest("aside").scrollTop = row.offsetTop - row.closest("aside").clientHeight / 2;
-
-  byId("spoken").textContent = shown.map((moment) => moment.spoken).join(". ");
-  byId("slider").value = now;
-  byId("slider").setAttribute("aria-valuetext", moments[now].title);
-  byId("back").setAttribute("aria-disabled", now === 0);
-  byId("next").setAttribute("aria-disabled", now === moments.length - 1);
-  if (now === furthest()) pause();
-}
-
-function step(direction) {
-  if (direction > 0 && now === furthest() && quiz) byId("answer").focus();
-  let target = now + direction;
-  while (byNode() && moments[target + 1]?.sameNode) target += direction;
-  go(target);
-}
-
-function pause() {
-  timer = clearInterval(timer);
-  byId("play").textContent = "Play";
-}
-
-function play() {
-  if (timer) return pause();
-  timer = setInterval(() => step(1), PAUSE);
-  byId("play").textContent = "Pause";
-  if (now === moments.length - 1) go(0);
-  else step(1);
-}
-
-function showPaths(node) {
-  const paths = data.paths[node];
-  if (!paths) return;
-  pause();
-  // In a quiz, a node's paths would give away its gradient until its last step is open.
-  const locked = moments.findLastIndex((moment) => moment.node === node) > furthest();
-  const light = (ids) => () => mark("lit", ids);
-  const items = (locked ? [] : paths.listed).map(([route, product, wires]) => {
-    const item = element("li", route, element("div", product));
-    item.tabIndex = 0;
-    item.onmouseenter = item.onfocus = light([...boxesOf(node), ...wires]);
-    item.onmouseleave = item.onblur = light(paths.lit);
-    return item;
-  });
-  byId("paths-title").textContent = paths.title;
-  byId("paths-list").replaceChildren(...items);
-  byId("paths-sum").textContent = locked ? "Their products show once you have answered." : paths.sum;
-  byId("paths").hidden = false;
-  byId("paths").parentNode.scrollTop = 0;
-  byId("close-paths").focus({ preventScroll: true });
-  byId("spoken").textContent = `${paths.title}. ${byId("paths-sum").textContent}`;
-  picture.classList.add("tracing");
-  mark("lit", paths.lit);
-}
-
-function showTable(visible) {
-  byId("table").hidden = !visible;
-  byId("toggle-table").setAttribute("aria-pressed", visible);
-}
-
-const byHand = (move) => () => {
-  pause();
-  move();
-};
-const actions = {
-  back: byHand(() => step(-1)),
-  next: byHand(() => step(1)),
-  play,
-  "zoom-in": () => view.magnify(1.3),
-  "zoom-out": () => view.magnify(1 / 1.3),
-  "zoom-fit": view.fit,
-  "close-paths": () => go(now),
-  "toggle-table": () => showTable(byId("table").hidden),
-  fullscreen: () =>
-    document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
-};
-const keys = {
-  ArrowLeft: actions.back,
-  PageUp: actions.back, // what a presenter's clicker sends
-  ArrowRight: actions.next,
-  PageDown: actions.next,
-  Home: byHand(() => go(0)),
-  End: byHand(() => go(Infinity)),
-  " ": play,
-  "+": actions["zoom-in"],
-  "-": actions["zoom-out"],
-  0: view.fit,
-  Escape: actions["close-paths"],
-};
-
-for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
-document.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  const isTyping = target.id === "answer" || (key === " " && target.matches("button, select"));
-  if (!keys[key] || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  keys[key]();
-});
-byId("slider").max = moments.length - 1;
-byId("slider").oninput = byHand(() => go(Number(byId("slider").value)));
-byId("stride").onchange = () => go(now);
-byId("table").onclick = ({ target }) => showPaths(Number(target.dataset.node));
-picture.onclick = ({ target, clientY }) => {
-  const box = target.closest(".node");
-  if (view.wasDragged()) return;
-  if (!data.rows[box?.id]) return go(now);
-  const lines = [...box.querySelectorAll("text")];
-  const row = lines.findLastIndex((line) => line.getBoundingClientRect().top <= clientY);
-  showPaths(data.rows[box.id][Math.max(row, 0)]);
-};
-
-byId("fullscreen").hidden = !document.fullscreenEnabled;
-// A notebook builds the page before giving it a size, so the arrangement waits for one.
-new ResizeObserver((_, observer) => {
-  if (!innerWidth) return;
-  observer.disconnect();
-  showTable(innerWidth >= Math.min(1200, 330 + 0.6 * view.width)); // a wide picture needs the room
-  view.start();
-}).observe(document.body);
-go(data.start);

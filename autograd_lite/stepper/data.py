@@ -1,0 +1,209 @@
+"""All that the page shows, ready for JSON. Its JavaScript only replays this."""
+
+from functools import cache, cached_property
+from typing import Any
+
+from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram.figure import Diagram, Fill
+from autograd_lite.diagram.levels import build_diagram, levels_for
+from autograd_lite.engine.value import Value
+from autograd_lite.stepper.paths import edges_data, paths_data
+from autograd_lite.stepper.storyboard import cue
+from autograd_lite.stepper.timeline import BY_LINE, Key, Moment, Timeline
+from autograd_lite.typeset.maths import as_mathml, as_text
+from autograd_lite.typeset.names import as_unicode
+
+MOST_STEPS = 2000
+MOST_FOLLOWED = 200  # in the menu of gradients to follow. The table has the others.
+WIDE_FRAME, UPRIGHT_FRAME = (1060, 480), (370, 420)  # the picture's room on a laptop and a phone
+
+Json = dict[str, Any]
+
+
+class TooManyStepsError(ValueError):
+    """The graph is too large for a page or for a set of frames."""
+
+
+def page_data(
+    walk: Walkthrough,
+    level: str = "auto",
+    *,
+    by_entry: bool = False,
+    upright: bool = False,
+    paths: str | None = None,
+    quiz: bool = False,
+) -> Json:
+    """The answer to one request from the page: a level's scene or, with `paths`, a node's paths.
+
+    `by_entry` steps through a picture of lines edge by edge, and `upright` draws it for a phone.
+    """
+    scenes = Scenes(walk, quiz=quiz)
+    diagram = scenes.diagram(level, upright)
+    if paths is not None:
+        require_at_most(len(walk.steps), MOST_STEPS, "a page")
+        return paths_data(walk, walk.find(paths)) | edges_data(diagram)
+    parts = scenes.parts(diagram, by_entry)
+    return {key: part[key] for part in parts for key in part} | {"upright": upright}
+
+
+def require_at_most(steps: int, most: int, what: str) -> None:
+    """Refuse a graph with too many steps."""
+    if steps > most:
+        raise TooManyStepsError(
+            f"this graph has {steps:,} steps, and {what} holds at most {most:,}: "
+            'step through one sample or a smaller network, or use level="layer" or draw'
+        )
+
+
+class Scenes:
+    """A graph's scenes. Each is in parts, which are made once and shared between the scenes."""
+
+    def __init__(self, walk: Walkthrough, wrt: Key | None = None, quiz: bool = False) -> None:
+        walk.require_fresh()
+        self.walk, self.wrt, self.quiz = walk, wrt, quiz
+        self.timeline = cache(lambda level: Timeline(walk, level, wrt))
+        self._script, self._picture = cache(self._make_script), cache(self._make_picture)
+
+    @cached_property
+    def has_edges(self) -> bool:
+        """Whether the graph is small enough to be shown edge by edge."""
+        return len(self.timeline("op").steps) <= MOST_STEPS
+
+    @cached_property
+    def has_paths(self) -> bool:
+        """Whether the page can hold every edge, as the paths need."""
+        return len(self.walk.steps) <= MOST_STEPS
+
+    @cached_property
+    def levels(self) -> list[str]:
+        """The levels that are worth offering, and small enough."""
+        return [
+            level
+            for level in levels_for(self.walk)
+            if len(self.timeline(level if level in BY_LINE else "op").steps) <= MOST_STEPS
+        ]
+
+    def diagram(self, level: str, upright: bool = False) -> Diagram:
+        """The picture at this level. "auto" means the same level on every screen."""
+        if level == "auto" and not self.has_edges and self.levels:
+            level = self.levels[0]
+        if upright and level == "auto":
+            level = self.diagram(level).level
+        frame = UPRIGHT_FRAME if upright else WIDE_FRAME
+        return build_diagram(self.walk, level, frame=frame, pannable=True)
+
+    def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:
+        """One scene: what is said at each moment, the picture, and what each moment does to it."""
+        can_group = diagram.level in BY_LINE
+        by_line = can_group and not (by_entry and self.has_edges)
+        steps_level = diagram.level if by_line else "op"
+        timeline = self.timeline(steps_level)
+        require_at_most(len(timeline.steps), MOST_STEPS, "a page")
+        strides = ["line"] if can_group else []
+        if self.has_edges:
+            strides += ["edge", "node"]
+        if self.quiz:  # its questions belong to one kind of step
+            strides = ["line"] if by_line else ["edge", "node"]
+        choices = {
+            "level": diagram.level,
+            "levels": list(dict.fromkeys([*self.levels, diagram.level])),
+            "by_line": by_line,
+            "by_entry": can_group and not by_line,
+            "strides": strides,
+        }
+        staging = self._staging(diagram, timeline)
+        return [self._script(steps_level), self._picture(diagram), staging | choices]
+
+    def _make_script(self, level: str) -> Json:
+        walk, timeline = self.walk, self.timeline(level)
+        account = timeline.account
+        line_of = {node: line.label for line in account.lines for node in account.members(line)}
+        place = {node: k for k, node in enumerate(walk.order, 1)}
+        root = as_unicode(walk.names[walk.root])
+
+        def described(moment: Moment, title: str) -> Json:
+            last = max(moment.nodes, key=lambda node: place.get(node, 0), default=walk.root)
+            at = {"start": 0, "backward": 2 * len(place) + 1 - place[last]}
+            return {
+                "phase": moment.phase,
+                "title": None if moment.step else title,
+                "remark": moment.remark,
+                "working": [(what, as_mathml(maths)) for what, maths in moment.working.items()],
+                "spoken": ". ".join(moment.sentences()),
+                "from": moment.source if moment.step else None,
+                "to": moment.target or None,
+                "source": as_unicode(moment.source),
+                "target": as_unicode(moment.target),
+                "line": line_of.get(last) if moment.nodes else None,
+                # How far through the two passes it is, on a scale that every level shares.
+                "at": at.get(moment.phase, place[last] + 0.5 * (moment.phase == "seed")),
+            }
+
+        moments = list(map(described, timeline.moments, timeline.titles()))
+        reached = {moment.target for moment in timeline.moments}
+        leaves = [q.label for q in account.leaves] + [walk.names[node] for node in walk.leaves]
+        if timeline.by_line and self.has_edges:
+            reached |= {walk.names[node] for node in walk.leaves if self.wrt is None}
+        followed = [name for name in dict.fromkeys(leaves) if name in reached][:MOST_FOLLOWED]
+        script = {
+            "root": root,
+            "heading": f"Backpropagation from {root}",
+            "moments": moments,
+            "lines": [
+                {"name": line.label, "maths": as_mathml(maths), "spoken": as_text(maths)}
+                for line in account.lines
+                for maths in [account.definition(line)]
+            ],
+            "wrt": None if self.wrt is None else moments[-1]["target"],
+            "gradients": [(name, as_unicode(name)) for name in followed],
+            "quiz": None,
+        }
+        if self.quiz:
+            from autograd_lite.practice.quiz import quiz_data
+
+            script["quiz"] = quiz_data(walk, timeline.steps)
+        return script
+
+    def _make_picture(self, diagram: Diagram) -> Json:
+        targets = diagram.targets() if self.has_paths else {}
+        return {
+            "picture": diagram.svg({}),
+            "targets": {key: self.walk.names[node] for key, node in targets.items()},
+        }
+
+    def _staging(self, diagram: Diagram, timeline: Timeline) -> Json:
+        """The cues for the picture, and for the table that holds the same numbers as text."""
+        walk = self.walk
+        listed = list(walk.gradients)
+        if timeline.by_line or not self.has_paths:
+            shown = set(diagram.targets().values())
+            listed = [node for node in listed if node in shown]
+        rows = {node: k for k, node in enumerate(listed)}
+        opening = diagram.opening()
+        for node, k in rows.items():
+            opening[f"value-{k}"] = Fill("?", "unknown") if node.parents else _cell(node.data)
+            opening[f"gradient-{k}"] = Fill("?", "unknown")
+            opening[f"state-{k}"] = Fill("unreached", "unknown")
+        cues = [cue(diagram, moment) for moment in timeline.moments]
+        for moment, (fills, _, _) in zip(timeline.moments, cues, strict=True):
+            fills |= _table_fills(moment, rows)
+        return {
+            "rows": [(walk.names[node], as_unicode(walk.names[node])) for node in listed],
+            "opening": opening,
+            "cues": [each._asdict() for each in cues],
+        }
+
+
+def _table_fills(moment: Moment, rows: dict[Value, int]) -> dict[str, Fill]:
+    fills = {f"value-{rows[node]}": _cell(node.data) for node in moment.computed if node in rows}
+    state = "final" if moment.step is None or moment.step.final else "partial"
+    for node, gradient in moment.gradients.items():
+        if node in rows:
+            fills[f"gradient-{rows[node]}"] = _cell(gradient, state)
+            fills[f"state-{rows[node]}"] = Fill(state, state)
+    return fills
+
+
+def _cell(number: float, state: str = "known") -> Fill:
+    return Fill(show_number(number).replace("-", "−"), state)

@@ -1,0 +1,42 @@
+// A node's paths to the output, each with the local derivatives that Python multiplied along it.
+
+import { byId, element } from "./dom.js";
+import { typeset } from "./maths.js";
+
+const LONGEST = 14; // edges; a longer path loses its middle
+
+// Of edges in backward order, those by which a gradient reaches `name`.
+export function edgesToward(name, edges) {
+  const onTheWay = new Set([name]);
+  for (const { from, to } of edges.toReversed()) if (onTheWay.has(to)) onTheWay.add(from);
+  return edges.filter(({ to }) => onTheWay.has(to));
+}
+
+// `light` is given the ids to light: those of one path, or of them all.
+export function showPaths(paths, locked, light) {
+  const all = edgesToward(paths.name, paths.edges).flatMap(({ lit }) => lit);
+  const items = (locked ? [] : paths.routes).map(([route, product]) => {
+    const edges = route.map((k) => paths.edges[k]);
+    const hops = edges.map(({ factor, maths }) =>
+      element(
+        "span",
+        { className: "hop" },
+        element("span", { className: "factor" }, factor),
+        typeset(maths),
+      ),
+    );
+    if (hops.length > LONGEST) hops.splice(8, hops.length - 12, "\u2003…");
+    const result = element("span", { className: "product" }, product);
+    const item = element("li", { tabIndex: 0 }, typeset(paths.maths), ...hops, result);
+    item.onpointerenter = item.onfocus = () => light(edges.flatMap(({ lit }) => lit));
+    item.onmouseleave = item.onblur = () => item.checkVisibility() && light(all);
+    return item;
+  });
+  byId("paths-title").textContent = paths.title;
+  byId("paths-list").replaceChildren(...items);
+  byId("paths-sum").replaceChildren(
+    locked ? "Their products show once you have answered." : typeset(paths.sum, true),
+  );
+  byId("spoken").textContent = `${paths.title}. ${locked ? "" : paths.spoken}`;
+  light(all);
+}

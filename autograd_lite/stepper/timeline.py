@@ -1,0 +1,164 @@
+"""The forward pass and then the backward pass, as the moments that every stepper shows."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from autograd_lite.backprop.expressions import Expr, equal
+from autograd_lite.backprop.lines import Account
+from autograd_lite.backprop.quantities import Quantity, flat
+from autograd_lite.backprop.steps import LineStep, Step
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.value import Value
+from autograd_lite.typeset.maths import as_text
+from autograd_lite.typeset.text import visible
+
+BY_LINE = ("line", "layer")
+
+Key = Value | Array | str  # a node, an array, or the name of either
+
+
+class Moment(NamedTuple):
+    """One thing that happens, and its `working` under headings.
+
+    `phase` is "start", "forward" (`source` gets its value), "seed" (the root gets the gradient 1)
+    or "backward" (`source` adds to the gradient of `target`, which then stands at `gradients`).
+    `nodes` are the scalar nodes of `source`, and `parents` those that it reads or adds to.
+    `computed` are all the nodes that get their values.
+    """
+
+    phase: str
+    working: Mapping[str, Expr]
+    source: str = ""
+    target: str = ""
+    nodes: Sequence[Value] = ()
+    parents: Sequence[Value] = ()
+    computed: Sequence[Value] = ()
+    gradients: Mapping[Value, float] = {}
+    step: Step | LineStep | None = None
+    remark: str = ""
+
+    def sentences(self) -> list[str]:
+        """The working as plain text, a line for each heading."""
+        lines = [f"{heading}: {as_text(maths)}" for heading, maths in self.working.items()]
+        return lines or [self.remark]
+
+
+class Timeline:
+    """The `steps` and `moments` of a walkthrough, by operation or by line.
+
+    With `wrt`, the backward pass has only the steps that this gradient needs.
+    """
+
+    def __init__(self, walk: Walkthrough, level: str, wrt: Key | None = None) -> None:
+        self.walk, self.by_line = walk, level in BY_LINE
+        self._level = level
+        self.steps: Sequence[Step] | Sequence[LineStep]
+        if self.by_line:
+            account = self.account
+            self.steps = account.steps if wrt is None else account.steps_for(wrt)
+        elif wrt is None:
+            self.steps = walk.steps
+        else:
+            quantity = walk.by_line.get(wrt)
+            needed = walk.downstream(entries_of(quantity) if quantity else [walk.find(wrt)])
+            self.steps = [step for step in walk.steps if step.parent in needed]
+
+    @property
+    def account(self) -> Account:
+        """The lines that the steps belong to."""
+        return self.walk.account(self._level if self.by_line else "line")
+
+    @cached_property
+    def moments(self) -> list[Moment]:
+        """The start, the forward pass, the seed, and a moment for each step."""
+        walk = self.walk
+        seed = {"Seed": equal(walk.equations.gradient(walk.root), 1.0)}
+        return [
+            Moment("start", {}, remark="Only the inputs and the weights have values so far."),
+            *self._forward(),
+            Moment("seed", seed, target=walk.names[walk.root], gradients={walk.root: 1.0}),
+            *map(self.backward, self.steps),
+        ]
+
+    @property
+    def seed(self) -> int:
+        """The index of the last moment before the first step."""
+        return len(self.moments) - len(self.steps) - 1
+
+    def backward(self, step: Step | LineStep) -> Moment:
+        """The moment of one step."""
+        if isinstance(step, Step):
+            names = self.walk.names
+            return Moment(
+                "backward",
+                self.walk.equations.working(step),
+                source=names[step.node],
+                target=names[step.parent],
+                nodes=[step.node],
+                parents=[step.parent],
+                gradients={step.parent: step.after},
+                step=step,
+            )
+        totals = zip(step.parent.entries, flat(step.after), strict=True)
+        return Moment(
+            "backward",
+            self.account.working(step),
+            source=step.node.label,
+            target=step.parent.label,
+            nodes=entries_of(step.node),
+            parents=entries_of(step.parent),
+            gradients={entry: total for entry, total in totals if entry is not None},
+            step=step,
+        )
+
+    def titles(self) -> list[str]:
+        """A title for each moment, as plain text."""
+        forward = self.moments[1 : self.seed]
+        return [
+            "Before the forward pass",
+            *(
+                visible(f"Forward {k} of {len(forward)}: {moment.source}")
+                for k, moment in enumerate(forward, 1)
+            ),
+            "The backward pass starts at the output",
+            *(self.step_title(k, moment) for k, moment in enumerate(self.moments[self.seed + 1 :])),
+        ]
+
+    def step_title(self, index: int, moment: Moment) -> str:
+        """Such as "Backward 2 of 5: from z to W"."""
+        ends = f"from {moment.source} to {moment.target}"
+        return visible(f"Backward {index + 1} of {len(self.steps)}: {ends}")
+
+    def _forward(self) -> list[Moment]:
+        walk = self.walk
+        if not self.by_line:
+            return [
+                Moment(
+                    "forward",
+                    {"Value": walk.equations.evaluation(node)},
+                    source=walk.names[node],
+                    nodes=[node],
+                    parents=walk.parents(node),
+                    computed=[node],
+                )
+                for node in walk.inner
+            ]
+        account = self.account
+        return [
+            Moment(
+                "forward",
+                {"Value": account.evaluation(line)},
+                source=line.label,
+                nodes=entries_of(line),
+                parents=[entry for operand in line.operands for entry in entries_of(operand)],
+                computed=account.members(line),
+            )
+            for line in account.lines
+        ]
+
+
+def entries_of(quantity: Quantity) -> list[Value]:
+    """Those of its entries that reach the root."""
+    return [entry for entry in quantity.entries if entry is not None]
