@@ -78,15 +78,20 @@ def stand_in(term: Term) -> Value:
     if not term.shape:
         return term.node
     assert isinstance(term.operation, ops.Op)
+    given = [part.values for part in term.operands]
+    at = 0
+    if term.operation in (ops.maximum, ops.minimum):  # their rule speaks of a tie if there is one
+        a, b = given
+        at = next((k for k in range(len(term.values)) if a[k % len(a)] == b[k % len(b)]), 0)
     operands = tuple(
-        lift(part.values[0]) if part.is_constant and not part.shape else Value(part.values[0])
-        for part in term.operands
+        (lift if part.is_constant and not part.shape else Value)(values[at % len(values)])
+        for part, values in zip(term.operands, given, strict=True)
     )
     with quietly():
         return record(term.operation, operands)
 
 
-def index_text(key: tuple[Any, ...]) -> Expr:
+def _index_text(key: tuple[Any, ...]) -> Expr:
     """An index as it is typed in Python, such as [0, 1:3]."""
 
     def part_text(part: Any) -> str:
@@ -120,7 +125,7 @@ def _written(term: Term, write: Callable[[Term], Expr], times: str) -> Expr:
         case "entry":
             return entry(parts[0], position(operands[0].shape, term.key))
         case "index":
-            return expr("index of", parts[0], index_text(term.key))
+            return expr("index of", parts[0], _index_text(term.key))
         case "transpose":
             return transposed(parts[0])
         case "matmul" if term.shape or len(operands[0].shape) == 2:

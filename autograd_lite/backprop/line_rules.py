@@ -22,7 +22,7 @@ from autograd_lite.backprop.expressions import (
     number,
     remark,
 )
-from autograd_lite.backprop.formulas import Formulas, index_text, stand_in
+from autograd_lite.backprop.formulas import Formulas, stand_in
 from autograd_lite.backprop.products import (
     Factor,
     Product,
@@ -68,19 +68,19 @@ class LineRules:
     ) -> None:
         self.formulas, self.notation, self.inner = formulas, notation, inner
         self.notes: dict[Expr, Expr] = {}  # each symbol's defining equation
-        self._deltas = 0
+        self._meanings: dict[str, object] = {}
         self._arrived: dict[Term, list[Product]] = {line.term: [upstream]}
         for term in reversed(line.inside):
             if term in self._arrived and term.operands:
-                products = gather(self._arrived[term])
+                products = gather(self._arrived[term][::-1])
                 is_one = len(products) == 1
                 gradient = products[0] if is_one else Product.of(add_products(products, term.shape))
-                for operand, product in self._pass_back(term, gradient):
+                for operand, product in reversed(self._pass_back(term, gradient)):
                     self._arrived.setdefault(operand, []).append(product)
 
     def to(self, operand: Quantity) -> list[Product]:
         """The terms of what the line adds to this operand's gradient."""
-        return gather(self._arrived.get(operand.term, []))
+        return gather(self._arrived.get(operand.term, [])[::-1])
 
     def notes_for(self, rule: Expr) -> list[Expr]:
         """The notes that a rule needs, each before those that it needs itself."""
@@ -120,16 +120,14 @@ class LineRules:
         numbers = matrix(
             [0.0 if n is None else inner.get(n, 0.0) for n in term.entries], term.shape
         )
-        stem, _, index = self.notation.delta.partition("_")
-        primes = "'" * self._deltas
-        delta = self._unused(f"{stem}{primes}_{index}" if index else stem + primes)
-        self._deltas += 1
+        delta = self._symbol(self.notation.delta, term)
         whole = add_products([gradient], term.shape)
         self.notes[delta] = equal(delta, whole.symbols, whole.numbers, numbers)
         return Product.of(Factor.of(delta, numbers, term.shape))
 
-    def _unused(self, label: str) -> Expr:
-        while label in self.notation.taken:
+    def _symbol(self, label: str, meaning: object) -> Expr:
+        """A name for something new, with primes if the label means something else already."""
+        while label in self.notation.taken or self._meanings.setdefault(label, meaning) != meaning:
             label = f"{label[0]}'{label[1:]}"
         return name(label)
 
@@ -245,9 +243,9 @@ class LineRules:
         if len(shape) == 2 and len(term.key) == 1 and len(term.shape) == 1:  # one row
             row = self._unit(shape[:1], int(term.key[0]) % shape[0])
             return join("product", shape, row, upstream.transposed((1, *term.shape)))
-        index = index_text(term.key)
+        index = self.formulas.formula(term)
         placed = apply("scatter", shape, upstream, Factor.of(index, index, ()))
-        self._explain(placed, "zeros, with these entries added at that index")
+        self._explain(placed, "zeros, with these added where that index took its entries")
         return placed
 
     def _explain(self, factor: Factor, meaning: str) -> None:
@@ -255,10 +253,10 @@ class LineRules:
 
     def _unit(self, shape: Shape, index: int) -> Factor:
         """The array with a 1 at this flat index and 0 elsewhere."""
-        unit = self._unused(entry_label("e" if len(shape) == 1 else "E", shape, index))
+        unit = self._symbol(entry_label("e" if len(shape) == 1 else "E", shape, index), shape)
         numbers = grid(shape, lambda k: number(float(k == index)))
         place = ", ".join(str(k + 1) for k in position(shape, index))
-        self.notes[unit] = remark(equal(unit, numbers), f"its one 1 is at {place}")
+        self.notes[unit] = remark(equal(unit, numbers), f"1 at {place}, and 0 elsewhere")
         return Factor.of(unit, numbers, shape)
 
     def _error(self, logits: Term, target: Term) -> Factor:

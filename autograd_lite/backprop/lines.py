@@ -52,7 +52,7 @@ class Account:
         self.lines = [quantity for quantity in self.quantities if quantity.operation is not None]
         self._labelled = {quantity.label: quantity for quantity in self.quantities}
         self._formulas = Formulas(self._shown)
-        self.members = cache(self._members)
+        self._nodes = cache(_nodes_of)
         self._rules = cache(self._derive)
         self._local_gradients = cache(lambda line: self._sweep(line, [1.0]))
 
@@ -106,11 +106,9 @@ class Account:
     def _owners(self) -> dict[Value, Quantity]:
         return {node: line for line in reversed(self.lines) for node in self.members(line)}
 
-    def _members(self, quantity: Quantity) -> list[Value]:
-        """The nodes that a line computes, parents first. Those of a leaf are its entries."""
-        given = (node for operand in quantity.operands for node in operand.entries)
-        entries = (node for node in quantity.entries if node is not None)
-        return edges.ancestors(entries, (node for node in given if node is not None))
+    def members(self, quantity: Quantity) -> list[Value]:
+        """The shown nodes that a line computes, parents first. Those of a leaf are its entries."""
+        return [node for node in self._nodes(quantity) if node in self.walk.names]
 
     @property
     def steps(self) -> list[LineStep]:
@@ -146,7 +144,7 @@ class Account:
             seeds = [g if (line, k) in reached else None for k, g in enumerate(upstream)]
             passed = self._sweep(line, seeds)
             for parent in parents:
-                arrived = {k: passed[n] for k, n in enumerate(parent.entries) if n in passed}
+                arrived = {k: passed[n] for k, n in enumerate(parent.term.entries) if n in passed}
                 reached.update((parent, k) for k in arrived)
                 added = [arrived.get(k, 0.0) for k in range(len(parent.values))]
                 before = totals.get(parent) or [0.0] * len(added)
@@ -174,10 +172,10 @@ class Account:
     def _sweep(self, line: Quantity, seeds: Sequence[float | None]) -> Gradients:
         """Carry gradients from a line's entries back to its operands', along the scalar graph."""
         start: Gradients = {}
-        for node, seed in zip(line.entries, seeds, strict=True):
+        for node, seed in zip(line.term.entries, seeds, strict=True):
             if node is not None and seed is not None:
                 start[node] = start.get(node, 0.0) + seed
-        return edges.sweep(self.members(line), start)
+        return edges.sweep(self._nodes(line), start)
 
     def _add(
         self, parent: Quantity, before: Sequence[float], added: Sequence[float], final: bool
@@ -316,6 +314,13 @@ class Account:
     @cached_property
     def _softmax_losses(self) -> int:
         return sum(term.operation == "cross_entropy" for term in self._terms.order)
+
+
+def _nodes_of(quantity: Quantity) -> list[Value]:
+    """The nodes between a quantity's operands and its entries, those entries included."""
+    given = (node for operand in quantity.operands for node in operand.term.entries)
+    entries = (node for node in quantity.term.entries if node is not None)
+    return edges.ancestors(entries, (node for node in given if node is not None))
 
 
 def _line_number(label: str) -> str:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
-from autograd_lite.formula.tokens import plain
+from autograd_lite.formula import read_name
 
 Named = TypeVar("Named")
 MOST_HINTS = 12
@@ -14,7 +14,7 @@ MOST_HINTS = 12
 
 def look_up(label: str, named: Mapping[str, Named]) -> Named | None:
     """What has this label, as it was typed or as a formula would read it."""
-    return named[label] if label in named else named.get(plain(label).strip())
+    return named[label] if label in named else named.get(read_name(label))
 
 
 def unknown_label(label: str, names: Collection[str]) -> ValueError:

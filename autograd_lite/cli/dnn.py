@@ -18,7 +18,7 @@ from typing import Any
 
 from autograd_lite import nn, relu
 from autograd_lite.backprop.names import show_number
-from autograd_lite.formula.parser import read_number
+from autograd_lite.formula import read_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
 from autograd_lite.textbook.comparison import Comparison, wrap
 from autograd_lite.train.fit import fit

@@ -229,6 +229,7 @@ class _ByLine(_Writer):
             if note not in noted:
                 noted.add(note)
                 yield "where", note
-        yield "", numbers
+        if numbers != rule:
+            yield "", numbers
         if "Sum over the lines" in working:
             yield "in all", working["Sum over the lines"]

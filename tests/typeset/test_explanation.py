@@ -85,7 +85,8 @@ def test_a_changed_number_asks_for_a_new_forward_pass(mode):
 
 def test_a_long_solution_is_cut_with_a_note():
     root = sum([ag.Value(1, "x")] * 3000)
-    text = str(ag.explain(root))
+    assert "f = x + x + … + x = 1 + 1 + … + 1 = 3000" in str(ag.explain(root))
+    text = str(ag.explain(root, level="op"))
     assert "2,900 of the 3,000 nodes not shown" in text
     assert text.count("+=") == 100
     assert text.endswith("∂f/∂x = 3000")
