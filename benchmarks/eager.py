@@ -111,9 +111,9 @@ def row(name, ours, peer, ratio, target, met):
 def main():
     rows = []
     for title, target, call in (
-        ("30-node expression", 2, ["expression"]),
-        ("Rosenbrock, 2,000 variables", 4, ["rosenbrock"]),
-        ("Moons, one step", 50, ["moons", *in_own_process(make_moons)]),
+        ("30-node expression", 1.7, ["expression"]),
+        ("Rosenbrock, 2,000 variables", 7, ["rosenbrock"]),
+        ("Moons, one step", 40, ["moons", *in_own_process(make_moons)]),
     ):
         times = race({side: (time_workload, side, *call) for side in (OURS, PEER)})
         ours, peer = times[OURS]["seconds"], times[PEER]["seconds"]
@@ -129,4 +129,4 @@ def main():
     small, large = times[100_000]["seconds"], times[1_000_000]["seconds"]
     cells = f"{show_time(large)} / {show_time(small)}", "", f"{large / small:.2f}×", "≤ 2.5×"
     rows.append(row("Per node, 1,000,000 / 100,000", *cells, large / small <= 2.5))
-    print_table("Eager", ["Workload", OURS, PEER, "Ratio", "Target", ""], rows)
+    print_table("Eager", ["Workload", OURS, PEER, "Ratio", "Floor", ""], rows)

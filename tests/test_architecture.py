@@ -26,3 +26,16 @@ def test_a_package_imports_only_those_below_it(layer):
     files = [path for path in MODULES if path.relative_to(TOP).parts[1] == layer]
     used = {name for path in files for name in imported_layers(path)}
     assert used <= set(LAYERS[LAYERS.index(layer) :])
+
+
+def test_no_file_imports_a_private_name():
+    for path in MODULES:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                private = [a.name for a in node.names if re.match(r"_[^_]", a.name)]
+                assert private == [], path
+
+
+def test_the_core_is_short_enough_to_set_as_reading():
+    core = (TOP / "autograd_lite" / "engine" / "value.py").read_text(encoding="utf-8")
+    assert len(core.splitlines()) <= 170

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import autograd_lite as ag
-from autograd_lite.backprop.equations import Equations, equal
-from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.expressions import equal
+from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.cli import main
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import lift, record
@@ -54,15 +54,22 @@ def test_every_public_name_is_in_the_reference():
 def operation_row(name):
     _, [point, *_], fixed = OPERATIONS[name]
     point = point[: {"logsumexp": 2, "cross_entropy": 3}.get(name)]
-    letters = {"power": "xc", "where": "cab", "dot": "wvxy", "cross_entropy": "kabc"}
+    letters = {
+        "power": "xc",
+        "pow_log": "abk",
+        "where": "cab",
+        "dot": "wvxy",
+        "cross_entropy": "kabc",
+    }
     labels = letters.get(name, "x" if len(point) == 1 else "abc")
     operands = [
-        (lift if i in fixed and name == "power" else ag.Value)(x) for i, x in enumerate(point)
+        (lift if i in fixed and name in ("power", "pow_log") else ag.Value)(x)
+        for i, x in enumerate(point)
     ]
     for operand, label in zip(operands, labels, strict=False):
         operand.label = label if operand.op is ops.input else None
-    node = record(ops.TABLE[name], tuple(operands))
-    equations = Equations(node_names(ag.topological_order(node)))
+    node = ag.softmax(operands)[0] if name == "softmax" else record(ops.TABLE[name], (*operands,))
+    equations = Walkthrough(node).equations
     lines = [equations.local_rule(node, i) for i in range(len(point)) if i not in fixed]
     rules = [as_text(equal(*line.parts[:2])) for line in lines]
     cells = [as_text(equations.definition(node)), "; ".join(rules) or "none"]
