@@ -7,7 +7,7 @@ from math import isfinite
 from autograd_lite.backprop.expressions import MOST_ROWS
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram.lettering import clip, name_text, wrap
+from autograd_lite.diagram.lettering import clip, measure, name_text, wrap
 from autograd_lite.diagram.parts import Cell, Size, Slot, Stack, words
 from autograd_lite.engine.value import Value
 
@@ -44,9 +44,18 @@ class Plan:
         if self.blanks:
             size = (70, 28)
         else:
-            size = (54, 19) if digits == 3 else (62 if kind == "slope" else 74, 19)
+            size = (57, 19) if digits == 3 else (64 if kind == "slope" else 76, 19)
         given = kind == "value" and not node.parents and node in self.walk.names
-        return Slot(kind, "", *size, node, digits, largest, given)
+        return Slot(
+            kind,
+            "",
+            *size,
+            node,
+            digits,
+            largest,
+            given,
+            look="pill" if kind == "slope" else "tinted",
+        )
 
     def kinds(self, nodes: Sequence[Value | None]) -> list[str]:
         """The kinds of slot that these nodes get."""
@@ -67,8 +76,9 @@ def shown_indices(count: int, pinned: Collection[int] = ()) -> list[int | None]:
 
 def heading(name: str, formula: str, limit: float) -> list[Cell]:
     """A name and its formula, on lines of about this width."""
-    text = f"{name} = {formula}" if formula and formula != name else name
-    lines = wrap(text, limit, maths=True)
+    lines = [f"{name} = {formula}" if formula and formula != name else name]
+    if formula and measure(lines[0], maths=True) > limit + 30:
+        lines = [f"{name} =", *wrap(formula, limit + 50, maths=True)]
     return [words(clip(line, WIDEST_HEADING, maths=True), "maths") for line in lines]
 
 
@@ -76,7 +86,7 @@ def card(plan: Plan, name: str, formula: str, body: Stack, nodes: Sequence[Value
     """A heading, the body, and any remarks about these nodes."""
     said = (remark for node in nodes for remark in plan.remarks.get(node, ()))
     remarks = [words(remark, "remark") for remark in list(dict.fromkeys(said))[:2]]
-    return Stack([Stack(heading(name, formula, max(body.width * 1.1, 140))), body, *remarks], gap=1)
+    return Stack([Stack(heading(name, formula, max(body.width, 130))), body, *remarks], gap=1)
 
 
 def number_body(plan: Plan, node: Value, across: bool) -> Stack:
@@ -90,7 +100,9 @@ def number_body(plan: Plan, node: Value, across: bool) -> Stack:
     return Stack(rows, gap=2)
 
 
-def array_body(plan: Plan, quantity: Quantity, across: bool, titled: bool = False) -> Stack:
+def array_body(
+    plan: Plan, quantity: Quantity, across: bool, titled: bool = False, as_row: bool = False
+) -> Stack:
     """An array's values and gradients as grids. If `titled`, their captions are W and ∂L/∂W."""
     name, halves = name_text(quantity.label), []
     root = name_text(plan.walk.names[plan.walk.root])
@@ -99,17 +111,17 @@ def array_body(plan: Plan, quantity: Quantity, across: bool, titled: bool = Fals
             caption = words(name if kind == "value" else f"∂{root}/∂{name}", "maths")
         else:
             caption = words(CAPTIONS[kind])
-        halves.append(Stack([caption, grid(plan, quantity, kind)]))
-    body = Stack(halves, across, gap=6 if across else 2)
+        halves.append(Stack([caption, grid(plan, quantity, kind, as_row)]))
+    body = Stack(halves, across, gap=6 if across else 3)
     if max(quantity.shape, default=0) <= MOST_ROWS:
         return body
     size = " × ".join(f"{n:,}" for n in quantity.shape)
     return Stack([body, words(size if len(quantity.shape) > 1 else f"{size} entries")])
 
 
-def grid(plan: Plan, quantity: Quantity, kind: str) -> Stack:
-    """An array's values or gradients, each shaded by its size."""
-    rows, columns = (*quantity.shape, 1, 1)[:2]
+def grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool) -> Stack:
+    """An array's values or gradients, each shaded by its size. A vector may be laid `as_row`."""
+    rows, columns = (1, len(quantity.entries)) if as_row else (*quantity.shape, 1, 1)[:2]
     pinned = [k for k, node in enumerate(quantity.entries) if node in plan.pinned]
     kept_rows = shown_indices(rows, [k // columns for k in pinned])
     kept_columns = shown_indices(columns, [k % columns for k in pinned])

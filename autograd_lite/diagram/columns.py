@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from autograd_lite.diagram.cards import Plan
+from autograd_lite.diagram.dot import MARGIN
 from autograd_lite.diagram.parts import Arrangement, Arrow, Box, Size
-from autograd_lite.diagram.source import MARGIN
 
 UNIT_GAP = 8
 ACTIVATION_GAP, PLAIN_GAP = 18, 28  # the lengths of the arrows
@@ -37,8 +37,10 @@ def in_columns(
     lengths = [max(box.size[along] for box in (*c.boxes, *c.sides)) for c in columns]
     gaps = [0 if c.weights else ACTIVATION_GAP if c.is_activation else PLAIN_GAP for c in columns]
     grids = [column.weights for column in columns if column.weights]
-    spare = plan.frame[along] / plan.legible - 2 * MARGIN - sum(lengths) - sum(gaps[1:])
-    least = FAN_GAP[0] + 2 * max((a.label.width for a in arrows if a.label), default=0) // 3
+    spare = plan.frame[along] - 2 * MARGIN - sum(lengths) - sum(gaps[1:])
+    # Connections are easy to follow only if none is steep.
+    broadest = max(sum(box.size[across] for box in column.boxes) for column in columns)
+    least = min(max(FAN_GAP[0], broadest * 0.45), 100) + 50 * any(arrow.label for arrow in arrows)
     fan = min(max(spare / len(grids), least), FAN_GAP[1] if direction == "right" else least)
 
     places: dict[Box | Arrow, Size] = {}
@@ -64,7 +66,8 @@ def in_columns(
         - min(at[k] - size[k] / 2 for at, size in boxes)
         for k in (0, 1)
     )
-    return Arrangement(direction, (width + 2 * MARGIN, height + 2 * MARGIN), pinned=pinned)
+    beside = {side: (column.boxes[0], 1) for column in columns for side in column.sides}
+    return Arrangement(direction, (width + 2 * MARGIN, height + 2 * MARGIN), beside, pinned)
 
 
 def _place_column(column: Column, at: float, across: int, places: dict[Box | Arrow, Size]) -> None:

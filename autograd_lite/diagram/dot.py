@@ -1,199 +1,174 @@
-"""A diagram and its text as a Graphviz graph: the shapes, the colours and the sizes."""
+"""A diagram in Graphviz's DOT language. A box is a node, and its label a table of fixed cells."""
 
 import html
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 
 import graphviz
 
-from autograd_lite.diagram.folding import Box, Diagram, Wire
-from autograd_lite.diagram.wording import Line, Part
-from autograd_lite.engine import ops
-from autograd_lite.typeset.text import width
+from autograd_lite.diagram.ink import BOX_FILLS, COLOURS, THICKNESS, Ink
+from autograd_lite.diagram.lettering import MATHS_SIZE, TEXT_SIZE
+from autograd_lite.diagram.parts import Arrangement, Arrow, Box, Cell, Fill, Size, Stack
 
-FONT_SIZE = 14
-LINE_HEIGHT = 17
-BLANK_WIDTH = 56
-PADDING = 8
-WIDEST_ACROSS = 1600  # points; a longer graph runs down the page, so its text stays large
-GAP = 55  # between columns, about
+MARGIN = 8  # around the picture
+NODE_GAP = 18  # between boxes in one rank
+SIDE_GAP = 24  # the same, where an arrow joins them
+RANK_GAP = 24
+LABEL_GAP = {"right": 20, "down": 14}  # on each side of an arrow's label
 
-INK, FAINT, LIT = "#1a1a1a", "#b4b9c0", "#0060a8"
-# Each colour reads on every fill below. The words and the shapes say all that the colours say.
-STYLES = {
-    "heading": (INK, "b"),
-    "value": (INK, ""),
-    "blank": (INK, ""),
-    "note": ("#555b63", ""),
-    "unknown": ("#666c75", ""),
-    "partial": ("#8a5a00", "i"),
-    "final": ("#b03a00", "b"),
-    "local": (LIT, "i"),
-    "off": ("#555b63", "i"),
-    "warning": ("#b00020", "b"),
-}
-_EXTRA_HEIGHT = {"heading": 3, "blank": 7}
-_SPACER = '<tr><td colspan="2" height="3"></td></tr>'
-_BOX = {"shape": "box", "style": "filled", "fillcolor": "#f4f5f7"}
-_LOOKS = {
-    ops.input: {"style": "filled,rounded", "fillcolor": "#dff0fb"},
-    ops.constant: {"style": "filled,rounded,dashed", "fillcolor": "#ffffff"},
-    ops.parameter: {"shape": "note", "fillcolor": "#fff5d6"},
-}
-_OUTPUT = {"peripheries": "2", "fillcolor": "#e0f5ec"}
-_HIDDEN = {"style": "filled,dotted", "fillcolor": "#ffffff"}
+_OUTLINES = {"output": "ink", "unit": "line", "weights": "faint"}
+_TAGS = {"italic": "i", "sub": "sub", "super": "sup"}
+_STYLES = {"constant": "filled,rounded,dashed", "hidden": "filled,rounded,dotted"}
 
 
-class Canvas:
-    """A diagram with room for any of the given lines, so its geometry holds as the text changes."""
-
-    def __init__(self, diagram: Diagram, lines: Iterable[tuple[Part, Line]]) -> None:
-        self.diagram = diagram
-        self.ids: dict[Part, str] = {None: "caption"}
-        self.ids |= {box: f"b{k}" for k, box in enumerate(diagram.boxes)}
-        self.ids |= {wire: f"w{k}" for k, wire in enumerate(diagram.wires)}
-        self.widths: dict[Part, int] = {}
-        for part, line in lines:
-            self.widths[part] = max(self.widths.get(part, 0), _measure(line))
-        self._layers = _layer_columns(diagram)
-        for column in self._layers:
-            self.widths |= dict.fromkeys(column, max(self.widths[box] for box in column))
-        self._settings = self._arrangement()
-
-    def _arrangement(self) -> dict[str, str]:
-        if self._layers:
-            # Straight lines read best, but only between neighbours can they miss every box.
-            lines = "line" if set(self.diagram.spans()) == {1} else "spline"
-            return {"rankdir": "LR", "nodesep": "0.13", "ranksep": "0.45", "splines": lines}
-        columns = self.diagram.columns()
-        length = sum(max(self.widths[box] for box in column) + GAP for column in columns)
-        if length <= WIDEST_ACROSS or len(columns) <= max(map(len, columns)):
-            return {"rankdir": "LR", "nodesep": "0.3", "ranksep": "0.55"}
-        return {"rankdir": "TB", "nodesep": "0.3", "ranksep": "0.25"}
-
-    def dot(
-        self, text: Mapping[Part, Sequence[Line]], lit: Collection[Part] = (), dim: bool = False
-    ) -> graphviz.Digraph:
-        """The graph with this text. `lit` parts stand out, and with `dim` the others fade."""
-        font = {"fontname": "Arial", "fontsize": str(FONT_SIZE)}
-        graph = graphviz.Digraph(
-            graph_attr=font | self._settings | {"bgcolor": "white", "pad": "0.15", "margin": "0"},
-            node_attr=font | _BOX | {"fixedsize": "true", "margin": "0"},
-            edge_attr=font | {"arrowsize": "0.7"},
-        )
-        if text.get(None):
-            graph.attr(label=self._table(None, [Line(" ", "note"), *text[None]]), labeljust="l")
-
-        def stroke(part: Part) -> dict[str, str]:
-            if part in lit:
-                return {"color": LIT, "penwidth": "3"}
-            return {"color": FAINT if dim else "#555b63"}
-
-        for box in self.diagram.boxes:
-            lines = text[box]
-            size = (
-                self.widths[box] + 2 * PADDING,
-                _height(lines) + PADDING + 3 * max(len(box.shown) - 1, 0),
-            )
-            look = _HIDDEN if box.kind == "hidden" else _LOOKS.get(box.members[-1].op, {})
-            look = look | _OUTPUT if box is self.diagram.boxes[-1] else look
-            if any(line.style == "warning" for line in lines):
-                look = look | {"fillcolor": "#fde7e9"}
-            graph.node(
-                self.ids[box],
-                self._table(box, lines),
-                id=self.ids[box],
-                width=f"{size[0] / 72:.3f}",
-                height=f"{size[1] / 72:.3f}",
-                **look | stroke(box),
-            )
-        in_layers = {box for column in self._layers for box in column}
-        for wire in self.diagram.wires:
-            look = stroke(wire)
-            if text.get(wire):
-                look["label"] = self._table(wire, text[wire])
-            if any(line.style == "off" for line in text.get(wire, ())):
-                look["style"] = "dashed"
-            elif not (wire.source.shown and wire.target.shown) and wire not in lit:
-                look["penwidth"] = "2"
-            if wire.target.kind == "weight":
-                look |= {"arrowhead": "none", "minlen": "2", "tailport": "e", "headport": "w"}
-            elif wire.source in in_layers:
-                look |= {"tailport": "e", "weight": "20"}
-            graph.edge(self.ids[wire.source], self.ids[wire.target], id=self.ids[wire], **look)
-        for column in self._layers:
-            with graph.subgraph(graph_attr={"rank": "same"}) as same:
-                for above, below in pairwise(self.ids[box] for box in column):
-                    same.edge(above, below, id=above + below, style="invis")
-        return graph
-
-    def _table(self, part: Part, lines: Sequence[Line]) -> str:
-        on_wire = isinstance(part, Wire)
-        room, align = self.widths[part] + PADDING * on_wire, "center" if on_wire else "left"
-        rows = [
-            f"{_SPACER}<hr/>" * (k > 0 and line.style == "heading")
-            + f"<tr>{_cells(line, room, align)}</tr>"
-            for k, line in enumerate(lines)
-        ]
-        frame = f'border="0" cellspacing="0" cellpadding="0" color="{FAINT}"'
-        return f"<<table {frame}>{''.join(rows)}{_SPACER * on_wire}</table>>"
-
-
-def _layer_columns(diagram: Diagram) -> list[list[Box]]:
-    """The neurons of each layer, and their weights, in the order that a textbook draws them."""
-    feeding: dict[Box, list[Box]] = {}
-    for wire in diagram.wires:
-        feeding.setdefault(wire.target, []).append(wire.source)
-    uses = Counter(wire.source for wire in diagram.wires)  # a shared bias is in no one column
-    layers: dict[int, list[Box]] = {}
-    for box in diagram.boxes:
-        if box.kind == "neuron":
-            layers.setdefault(id(box.members[-1].neuron[1]), []).append(box)
-    columns = []
-    for neurons in layers.values():
-        bias = {box: box.members[-1].neuron[0].b for box in neurons}
-        weights = [
-            source
-            for box in neurons
-            for source in feeding.get(box, ())
-            if source.kind == "weight" or (source.members[0] is bias[box] and uses[source] == 1)
-        ]
-        if any(box.kind == "weight" for box in weights):
-            columns += [neurons, weights]
-    return columns
-
-
-def _cells(line: Line, room: int, align: str) -> str:
-    colour, tag = STYLES[line.style]
-    words = html.escape(line.text.replace("\\", "\\\\") or " ")
-    words = f'<font color="{colour}">{f"<{tag}>{words}</{tag}>" if tag else words}</font>'
-    if line.style != "blank":
-        place = f'align="{align}" valign="bottom"'
-        return f'<td colspan="2" {_size(room, _height([line]))} {place}>{words}</td>'
-    blank = (
-        f'<td {_size(BLANK_WIDTH, _height([line]))} border="1" color="{INK}" bgcolor="white"></td>'
+def as_digraph(
+    boxes: Sequence[Box],
+    arrows: Sequence[Arrow],
+    arrangement: Arrangement,
+    inks: Mapping[str, Ink],
+    fills: Mapping[str, Fill] = MappingProxyType({}),
+    lit: Collection[str] = (),
+    dimmed: bool = False,
+    caption: Stack | None = None,
+) -> graphviz.Digraph:
+    """The graph, with its cells in these inks."""
+    font = {"fontname": "Arial", "fontsize": str(TEXT_SIZE)}
+    graph = graphviz.Digraph(
+        graph_attr=font | {"bgcolor": "transparent", "pad": _inches(MARGIN), "margin": "0"},
+        node_attr=font | {"shape": "box", "margin": "0"},
+        edge_attr=font | {"arrowsize": "0.7"},
     )
-    return f'<td {_size(room - BLANK_WIDTH, LINE_HEIGHT)} align="left">{words}</td>{blank}'
+    graph.graph_attr |= _placement(arrows, arrangement)
+    if caption:
+        graph.graph_attr["label"] = _label(caption, inks)
+    pins = {part: {"pos": f"{x:.1f},{-y:.1f}!"} for part, (x, y) in arrangement.pinned.items()}
+    for box in boxes:
+        look = _box_look(box, box.id in lit) | pins.get(box, {})
+        graph.node(box.id, _label(box.content, inks), id=box.id, **look)
+    enter, leave = "we" if arrangement.direction == "right" else "ns"
+    if arrangement.pinned:  # where their order cannot change the layout, lit arrows go on top
+        arrows = sorted(arrows, key=lambda arrow: arrow.id in lit)
+    for arrow in arrows:
+        look = _arrow_look(arrow, fills.get(arrow.id), arrow.id in lit, dimmed)
+        tail, head = arrow.source.id, arrow.target.id
+        if arrow.label:
+            middle = f"{arrow.id}m"
+            size = _size((arrow.label.width, arrow.label.height)) | pins.get(arrow, {})
+            graph.node(middle, _label(arrow.label, inks), id=middle, shape="none", **size)
+        if arrangement.pinned and arrow.source not in arrangement.beside:
+            # An arrow aimed at the middle of a tall box would pass behind its neighbours.
+            look |= {} if arrow.source.diameter else {"tailport": leave}
+            look |= {} if arrow.target.diameter else {"headport": enter}
+        if arrow.label and arrow.edge:
+            graph.edge(tail, middle, id=arrow.ids[1], arrowhead="none", headport=enter, **look)
+            tail = middle
+            look |= {"tailport": leave, "weight": "3"}  # which keeps the label near the head
+        neighbour, side = arrangement.beside.get(arrow.source, (None, 0))
+        if arrangement.pinned:
+            pass
+        elif neighbour is arrow.target:
+            graph.body.append(f"\t{{rank=same {tail} {head}}}\n")
+            # Within a rank, Graphviz puts an edge's tail before its head.
+            if side == 1:
+                tail, head, look["dir"] = head, tail, "back"
+        elif arrangement.beside and not side:
+            look["weight"] = "8"  # keeps the main line straight
+        graph.edge(tail, head, id=arrow.id, **look)
+    return graph
 
 
-def _size(across: int, down: int) -> str:
-    return f'fixedsize="true" width="{across}" height="{down}"'
+def gaps(arrows: Sequence[Arrow], direction: str, has_sides: bool) -> Size:
+    """The least distance between two ranks, and between two boxes in one rank."""
+    has_labels = any(arrow.label for arrow in arrows)
+    return LABEL_GAP[direction] if has_labels else RANK_GAP, SIDE_GAP if has_sides else NODE_GAP
 
 
-def _height(lines: Iterable[Line]) -> int:
-    return sum(LINE_HEIGHT + _EXTRA_HEIGHT.get(line.style, 0) for line in lines)
+def _placement(arrows: Sequence[Arrow], arrangement: Arrangement) -> dict[str, str]:
+    if arrangement.pinned:
+        return {"layout": "neato", "inputscale": "72", "outputorder": "edgesfirst"}
+    between, within = gaps(arrows, arrangement.direction, bool(arrangement.beside))
+    settings = {"ranksep": _inches(between), "nodesep": _inches(within)}
+    settings["rankdir"] = "LR" if arrangement.direction == "right" else "TB"
+    if not arrangement.beside:
+        settings["ordering"] = "in"  # operands keep the order in which they were written
+    return settings
 
 
-def _measure(line: Line) -> int:
-    """Arial's width, a little over. It is worked out here so that it is the same everywhere."""
-    ems = sum(map(_em, line.text)) * (1.06 if STYLES[line.style][1] == "b" else 1)
-    return round(ems * FONT_SIZE) + 4 + BLANK_WIDTH * (line.style == "blank")
+def _box_look(box: Box, is_lit: bool) -> dict[str, str]:
+    if box.kind == "label":
+        return _size(box.size) | {"shape": "none"}
+    is_output = box.kind == "output"
+    outline = _OUTLINES.get(box.kind, "outline")
+    return _size(box.size) | {
+        "class": f"box {box.kind}",
+        "shape": "circle" if box.diameter else "box",
+        "style": _STYLES.get(box.kind, "filled,rounded"),
+        "fillcolor": COLOURS[BOX_FILLS.get(box.kind, "paper")],
+        "color": COLOURS["lit" if is_lit else outline],
+        "penwidth": "2.5" if is_lit else "1.6" if is_output else "1.2",
+    }
 
 
-def _em(character: str) -> float:
-    if character in " .,:;!|'ijlftI()[]-r·/\\":
-        return 0.33
-    if character in "mwMW…%@→" or ord(character) > 0x2300:
-        return 1.0
-    return 0.74 if character.isupper() else 0.58 * width(character)
+def _arrow_look(arrow: Arrow, fill: Fill | None, is_lit: bool, dimmed: bool) -> dict[str, str]:
+    look = {"class": "arrow", "penwidth": "1.3"}
+    look["color"] = COLOURS["lit" if is_lit else "faint" if dimmed else "line"]
+    if arrow.weight is not None:
+        thickness = THICKNESS[0] + THICKNESS[1] * (fill.shade if fill else 0.3)
+        look |= {"class": "arrow weight", "penwidth": f"{thickness:.1f}", "arrowhead": "none"}
+    if is_lit:
+        look["penwidth"] = "3"
+    if fill and fill.state in ("off", "negative"):
+        look["style"] = "dashed"
+    return look
+
+
+def _label(content: Cell | Stack, inks: Mapping[str, Ink]) -> str:
+    return f"<{_table(content if isinstance(content, Stack) else Stack([content]), inks)}>"
+
+
+def _table(stack: Stack, inks: Mapping[str, Ink]) -> str:
+    cells: list[str] = []
+    for part in stack.parts:
+        if cells and stack.gap:
+            side = "width" if stack.across else "height"
+            cells.append(f'<td {side}="{stack.gap}"></td>')
+        # Graphviz stretches what is smaller than its neighbours, unless it has a table to itself.
+        is_flush = part.height == stack.height if stack.across else part.width == stack.width
+        if isinstance(part, Cell) and is_flush:
+            cells.append(cell_html(inks[part.id]))
+        else:
+            inner = part if isinstance(part, Stack) else Stack([part])
+            cells.append(f'<td valign="top">{_table(inner, inks)}</td>')
+    rows = ["".join(cells)] if stack.across else cells
+    size = f'fixedsize="true" width="{stack.width}" height="{stack.height}"'
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table border="0" cellspacing="0" cellpadding="0" valign="top" {size}>{body}</table>'
+
+
+def cell_html(ink: Ink) -> str:
+    """One cell of a table. Its tooltip makes Graphviz keep its id in an SVG."""
+    cell, text = ink.cell, ""
+    for stretch, style in ink.runs:
+        safe = html.escape(stretch.replace("\\", "\\\\"))
+        text += f"<{_TAGS[style]}>{safe}</{_TAGS[style]}>" if safe and style in _TAGS else safe
+    if text:
+        face = f' face="Times" point-size="{MATHS_SIZE}"' if cell.kind == "maths" else ""
+        if tag := {"remark": "b", "gradient": "i"}.get(cell.kind):
+            text = f"<{tag}>{text}</{tag}>"
+        text = f'<font color="{ink.colour}"{face}>{text}</font>'
+    border = f' border="1" color="{ink.outline}"' if ink.outline else ""
+    if cell.look == "pill":
+        border += ' style="rounded"'
+    background = f"{ink.background}{round(ink.opacity * 255):02x}"
+    return (
+        f'<td id="{cell.id}" tooltip=" " fixedsize="true" width="{cell.width}" '
+        f'height="{cell.height}" bgcolor="{background}"{border}>{text}</td>'
+    )
+
+
+def _size(size: Size) -> dict[str, str]:
+    return {"fixedsize": "true", "width": _inches(size[0]), "height": _inches(size[1])}
+
+
+def _inches(points: float) -> str:
+    return f"{points / 72:.3f}"

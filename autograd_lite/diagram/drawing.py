@@ -5,15 +5,14 @@ from itertools import islice
 from typing import Any
 
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram import old_layout as layout
-from autograd_lite.diagram import picture
+from autograd_lite.diagram import layout
 from autograd_lite.diagram.cards import NOTEBOOK, Plan
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
 from autograd_lite.diagram.lettering import name_text, wrap
 from autograd_lite.diagram.levels import plan_diagram
 from autograd_lite.diagram.parts import Cell, Size, Stack, words
-from autograd_lite.diagram.picture import FORMATS, Picture
+from autograd_lite.diagram.picture import Picture
 from autograd_lite.diagram.showing import Numbers
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
@@ -25,19 +24,9 @@ MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no 
 CAPTION_HEIGHT = 50  # about
 
 
-def export(graphs: Sequence[Any], file_format: str, one_layout: bool = False) -> list[bytes]:
-    """Each graph as the contents of a file; with `one_layout`, all in the places of the first."""
-    if graphs and isinstance(graphs[0], Picture):
-        return picture.export(graphs, file_format)
-    if file_format not in FORMATS:
-        raise ValueError(f"a picture is saved as .svg, .png, .pdf or .dot, not {file_format!r}")
-    if file_format == "dot":
-        return [graph.source.encode() for graph in graphs]
-    if file_format == "png":  # sharp on a projector, and within what a bitmap can hold
-        graphs = [graph.copy() for graph in graphs]
-        for graph in graphs:
-            graph.attr(dpi="144", size="60,60")
-    return layout.render([graph.source for graph in graphs], file_format, one_layout)
+def export(graphs: Sequence[Any], file_format: str) -> list[bytes]:
+    """Graphviz's own pictures of these `Digraph`s."""
+    return layout.run_graphviz([graph.source for graph in graphs], file_format)
 
 
 def draw(
@@ -118,7 +107,11 @@ def _key(diagram: Diagram) -> list[Stack]:
     kinds = {slot.kind for slot in diagram.slots}
     root = name_text(diagram.walk.names[diagram.walk.root])
     meanings = {"value": "value", "gradient": f"gradient of {root}", "slope": "local derivative"}
-    samples = [words(f"  {text}  ", kind) for kind, text in meanings.items() if kind in kinds]
+    samples = [
+        words(f"  {text}  ", kind, "pill" if kind == "slope" else "tinted")
+        for kind, text in meanings.items()
+        if kind in kinds
+    ]
     if len(samples) == 1:
         samples = []
     if diagram.level == "neuron":

@@ -5,11 +5,11 @@ from math import isfinite
 from typing import TypeVar
 
 from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram.dot import as_digraph
 from autograd_lite.diagram.ink import inks
 from autograd_lite.diagram.lettering import clip
 from autograd_lite.diagram.parts import Arrow, Box, Cell, Draft, Fill, Slot, Stack
 from autograd_lite.diagram.picture import Picture
-from autograd_lite.diagram.source import as_digraph
 from autograd_lite.diagram.svg import render_svg
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value

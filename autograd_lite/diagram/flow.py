@@ -1,6 +1,7 @@
 """The levels "op", "line" and "layer": a box for each thing computed, and an arrow for each use."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from autograd_lite.backprop.quantities import Quantity
@@ -8,7 +9,7 @@ from autograd_lite.diagram import cards
 from autograd_lite.diagram.cards import Plan
 from autograd_lite.diagram.lettering import formula_text, name_text
 from autograd_lite.diagram.parts import Arrow, Box, Draft, Stack, words
-from autograd_lite.diagram.ranks import MOST_BOXES, in_ranks, is_quick
+from autograd_lite.diagram.ranks import MOST_BOXES, at_the_sides, in_ranks, is_quick
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
@@ -23,6 +24,7 @@ class Flow(Generic[Item]):
     def __init__(self, plan: Plan, level: str, items: Sequence[Item]) -> None:
         self.plan, self.level = plan, level
         self.items: Sequence[Item] = items
+        self.weights: set[str] = set()  # the names of the layers' weights
         self.has_arrays = any(isinstance(item, Quantity) and item.shape for item in items)
 
     def operands(self, item: Item) -> Sequence[Item]:
@@ -53,8 +55,9 @@ class Flow(Generic[Item]):
         for direction in [self.plan.direction] if self.plan.direction else ["right", "down"]:
             for across in (True, False) if self.has_arrays else (direction == "down",):
                 boxes, arrows = self._parts(kept, across)
-                for sides in (True, False) if self.has_arrays else (False,):
-                    arrangement = in_ranks(boxes, arrows, direction, sides)
+                sides = at_the_sides(boxes, arrows, self.weights) if self.has_arrays else {}
+                for beside in (sides, {}) if sides else ({},):
+                    arrangement = in_ranks(boxes, arrows, direction, beside)
                     yield Draft(self.level, boxes, arrows, arrangement)
 
     def _cut(self) -> set[Item]:
@@ -156,6 +159,7 @@ class ByLine(Flow[Quantity]):
         self.inside = own_weights(self.account.quantities) if level == "layer" else {}
         self.holder = {w: layer for layer, weights in self.inside.items() for w in weights}
         super().__init__(plan, level, [q for q in self.account.quantities if q not in self.holder])
+        self.weights = {q.layer.weights.label for q in self.account.lines if q.layer}
 
     def operands(self, item: Quantity) -> Sequence[Quantity]:
         """The quantities in its formula, or the layers whose boxes they are in."""
@@ -175,6 +179,8 @@ class ByLine(Flow[Quantity]):
     def box(self, item: Quantity, across: bool) -> Box:
         """Its formula, and its values and gradients as grids."""
         plan, members = self.plan, self.members(item)
+        if not any(n in plan.walk.reached for n in members) and not self.account.steps_into[item]:
+            plan = replace(plan, graded=())  # such as a class label, which no step goes into
         formula = formula_text(self.account.formula(item)) if item.kind == "line" else ""
         if item in self.inside:
             held = [*self.inside[item], item]

@@ -15,7 +15,8 @@ PALETTE = {
     "faint": ("#d3d8e0", "#39424f"),
     "outline": ("#aab3c1", "#566173"),
     "card": ("#fafafa", "#1c222c"),
-    "weights": ("#fffbef", "#25231c"),
+    "cream": ("#fffdf6", "#22211c"),
+    "unit": ("#eef4fe", "#1b2638"),
     "value": ("#2f6fdb", "#4c8dff"),
     "gradient": ("#ea6a12", "#e8731f"),
     "gradient-ink": ("#842d00", "#ffd2ad"),
@@ -28,7 +29,13 @@ COLOURS = {name: light for name, (light, _) in PALETTE.items()}
 TINT = (0.07, 0.3)
 THICKNESS = (0.7, 2.3)
 
-BOX_FILLS = {"inner": "card", "output": "card", "parameter": "weights"}
+BOX_FILLS = {
+    "parameter": "cream",
+    "inner": "card",
+    "output": "card",
+    "weights": "card",
+    "unit": "unit",
+}
 _TEXT_COLOURS = {"note": "muted", "remark": "warning", "gradient": "gradient-ink"}
 _STATE_COLOURS = {"unknown": "muted", "stale": "muted", "off": "muted"}
 _STATE_COLOURS |= {"warning": "warning", "wrong": "warning"}
@@ -56,12 +63,13 @@ def inks(
 
 def _ink(cell: Cell, fill: Fill | None, is_lit: bool) -> Ink:
     fill = fill or Fill(cell.text, "unknown" if isinstance(cell, Slot) else "known", 0.35)
+    look = cell.look
     runs = as_runs(fill.text, cell.kind == "maths")
     colour = _STATE_COLOURS.get(fill.state) or _TEXT_COLOURS.get(cell.kind, "ink")
-    outline = _STATE_OUTLINES.get(fill.state, "outline" if cell.kind == "slope" else "")
-    if cell.kind == "slope" or fill.state == "blank":
+    outline = _STATE_OUTLINES.get(fill.state, "outline" if look == "pill" else "")
+    if look == "pill" or fill.state == "blank":
         background, opacity = COLOURS["paper"], 1.0
-    elif cell.kind in ("value", "gradient"):
+    elif look == "tinted":
         shade = 0.0 if fill.state == "unknown" else fill.shade
         background, opacity = COLOURS[cell.kind], round(TINT[0] + TINT[1] * shade, 2)
     else:
@@ -88,14 +96,19 @@ def stylesheet() -> str:
         ".slot rect": f"fill-opacity:calc({TINT[0]} + {TINT[1]} * var(--shade));stroke:none",
         ".value rect": "fill:var(--value)",
         ".gradient rect": "fill:var(--gradient)",
-        ".slope rect": "fill:var(--paper);fill-opacity:1;stroke:var(--outline)",
+        ".slot.pill rect": "fill:var(--paper);fill-opacity:1;stroke:var(--outline)",
+        ".slot.bare rect": "fill-opacity:0",
+        ".box.weights > path": "stroke:var(--faint)",
+        ".box.unit > ellipse": "stroke:var(--line)",
         ".slot[data-state=partial] rect": "stroke-dasharray:3 2",
     }
     for kind, name in BOX_FILLS.items():
         rules[f".box.{kind} > :is(path, polygon, ellipse)"] = f"fill:var(--{name})"
     rules |= {f".{kind} text": f"fill:var(--{name})" for kind, name in _TEXT_COLOURS.items()}
     rules |= {f"[data-state={s}] > text": f"fill:var(--{n})" for s, n in _STATE_COLOURS.items()}
-    rules |= {f"[data-state={s}] > rect": f"stroke:var(--{n})" for s, n in _STATE_OUTLINES.items()}
+    rules |= {
+        f".slot[data-state={s}] > rect": f"stroke:var(--{n})" for s, n in _STATE_OUTLINES.items()
+    }
     rules |= {
         "&.dimmed .arrow:not(.lit)": "opacity:.3",
         ".box.box.lit > :is(path, polygon, ellipse)": "stroke:var(--lit);stroke-width:2.5",

@@ -16,7 +16,7 @@ from autograd_lite.typeset.text import visible, width
 
 TEXT_SIZE = 14  # of numbers, words and subscripts: nothing in a picture is smaller
 MATHS_SIZE = 18
-MOST_LINES = 3  # of a heading
+MOST_LINES = 2  # of a formula
 LONGEST_NAME = 400
 
 # These marks lower, raise and level the text after them. `visible` keeps them out of labels.
@@ -41,7 +41,8 @@ def name_text(label: str) -> str:
     symbol = split_label(label)
     if symbol is None or len(label) > 40:
         return clip(visible(label), LONGEST_NAME, maths=True)
-    return f"{symbol.stem}{SUPER}{symbol.superscript}{SUB}{symbol.subscript}{LEVEL}{symbol.twin}"
+    stem = symbol.stem.replace("'", "′")
+    return f"{stem}{SUPER}{symbol.superscript}{SUB}{symbol.subscript}{LEVEL}{symbol.twin}"
 
 
 def formula_text(formula: Expr) -> str:
@@ -113,7 +114,7 @@ def wrap(text: str, limit: float, maths: bool = False) -> list[str]:
         else:
             lines.append(piece)
     if maths and len(lines) > MOST_LINES:
-        lines[MOST_LINES - 1 :] = [f"… {lines[-1]}"]
+        lines[MOST_LINES - 1 :] = [f"{lines[MOST_LINES - 1]} {lines[MOST_LINES][0]} …"]
     return lines
 
 

@@ -12,9 +12,9 @@ from autograd_lite.diagram.parts import Draft, Size
 LEVELS = ("auto", "op", "line", "neuron", "layer")
 DIRECTIONS = ("right", "down")
 
-# What "auto" draws whole: so many boxes, and in a still picture at no smaller a scale.
+# What "auto" draws whole: so many boxes, and in a still picture so many frames wide and tall.
 MOST_BOXES, MOST_ON_A_PAGE = 100, 150
-SMALLEST = 0.45
+WIDEST, TALLEST = 1.6, 3.5
 
 
 def build_diagram(
@@ -74,8 +74,9 @@ def _auto(plan: Plan) -> Draft:
             return _best(plan, network.drafts())
         if len(walk.gradients) <= most:
             draft = _best(plan, ByOperation(plan).drafts())
+            most_room = (plan.frame[0] * WIDEST, plan.frame[1] * TALLEST)
             is_whole = all(box.kind != "hidden" for box in draft.boxes)
-            if is_whole and (plan.pannable or draft.arrangement.scale(plan.frame) >= SMALLEST):
+            if is_whole and (plan.pannable or draft.arrangement.scale(most_room) >= 1):
                 return draft
     return _best(plan, ByLine(plan, "line").drafts(most))
 

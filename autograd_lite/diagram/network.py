@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise, product
 
 from autograd_lite.backprop.edges import ancestors
@@ -49,7 +50,9 @@ class Network:
         """Each way to draw it, with the most detail first: the weighted sums apart, at best."""
         plan, apart = self.plan, None if self.rows else Network(self.plan, "line")
         details = [(apart, True)] if apart and apart.chain else []
-        details += [(self, True)] if plan.blanks else [(self, True), (self, False)]
+        details += [(self, True), (self, False)]
+        if plan.blanks:  # none of which may be left out
+            del details[1:]
         directions = [plan.direction] if plan.direction else ["right", "down"]
         for direction, (network, numbered), across in product(directions, details, (False, True)):
             yield network._draft(direction, numbered, across)
@@ -121,14 +124,16 @@ class Network:
         self, previous: Quantity, before: Column, line: Quantity, column: Column
     ) -> Iterator[Arrow]:
         sizes = (len(layer.weights.entries) for layer in self.layers.values())
-        is_labelled = max(sizes) <= MOST_LABELLED and not self.rows
+        is_labelled = max(sizes) <= MOST_LABELLED and not (self.rows or self.plan.blanks)
         for j, target in zip(self._shown(line), column.boxes, strict=True):
             if j is not None and (entries := self._entries(line, j)):
                 weights = self._weights(line, entries[0])
                 for i, source in zip(self._shown(previous), before.boxes, strict=True):
                     if i is not None:
-                        label = self.plan.slot("value", weights[i]) if is_labelled else None
-                        yield Arrow(source, target, label, weight=weights[i])
+                        label = replace(self.plan.slot("value", weights[i]), look="pill", width=50)
+                        yield Arrow(
+                            source, target, label if is_labelled else None, weight=weights[i]
+                        )
 
     def _column(self, quantity: Quantity, numbered: bool, across: bool) -> Column:
         leaves = [operand for operand in quantity.operands if operand not in self.chain]
@@ -146,16 +151,17 @@ class Network:
         if quantity not in self.layers:
             title = Box(quantity.label, "label", Stack(cards.heading(name, formula, 160)))
             return Column(units, [self.lines.box(leaf, across=True) for leaf in leaves], title)
-        grids = [cards.array_body(self.plan, leaf, across, titled=True) for leaf in leaves]
+        is_one = self._width(quantity) == 1  # one neuron's weights are a row
+        grids = [cards.array_body(self.plan, leaf, across, True, is_one) for leaf in leaves]
         members = [node for leaf in leaves for node in self.account.members(leaf)]
         content = cards.card(self.plan, name, formula, Stack(grids, not across, gap=8), members)
         label = " and ".join(leaf.label for leaf in leaves)
-        return Column(units, weights=Box(label, "parameter", content, members))
+        return Column(units, weights=Box(label, "weights", content, members))
 
     def _unit(self, quantity: Quantity, j: int | None, numbered: bool) -> Box:
         plan = self.plan
         if j is None:
-            return Box("more units", "label", words(f"⋮ {self._width(quantity):,} in all"))
+            return Box("more units", "label", Stack([words(f"⋮ {self._width(quantity):,} in all")]))
         entries = self._entries(quantity, j)
         label = f"{quantity.label}_{j + 1}" if self._width(quantity) > 1 else quantity.label
         if entries and not self.rows and entries[0].label:
@@ -163,10 +169,16 @@ class Network:
         kind = "inner" if quantity.kind == "line" else quantity.kind
         members, name = self._members(quantity, entries), clip(name_text(label), 90, maths=True)
         title = words(name, "maths")
+        round_kind = "unit" if quantity.kind == "line" else kind
         if not numbered:
-            return Box(label, kind, title, members, max(BARE_DIAMETER, title.width + 6))
-        halves = [cards.unit_grid(plan, quantity, k, self.rows, j) for k in plan.kinds(entries)]
-        if self.rows or plan.blanks or title.width > 58:
+            return Box(
+                label, round_kind, Stack([title]), members, max(BARE_DIAMETER, title.width + 6)
+            )
+        kinds = plan.kinds(entries)
+        halves = [cards.unit_grid(plan, quantity, kind, self.rows, j) for kind in kinds]
+        if self.rows or plan.blanks or title.width > 64:
             return Box(label, kind, Stack([title, Stack(halves, bool(self.rows), gap=2)]), members)
-        foot = Cell("note", "", 1, 6)  # lifts the numbers to where the circle is wide enough
-        return Box(label, kind, Stack([title, *halves, foot]), members, DIAMETER)
+        foot = Cell("note", "", 1, 7)  # lifts the numbers to where the circle is wide enough
+        slots = [replace(slot, look="bare", height=17) for half in halves for slot in half.slots()]
+        diameter = DIAMETER + max(0, title.width - 44)
+        return Box(label, round_kind, Stack([title, *slots, foot]), members, diameter)

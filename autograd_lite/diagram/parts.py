@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil, isfinite
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Cell:
     text: str
     width: int
     height: int
+    look: str = field(default="bare", kw_only=True)  # or "tinted"; or a "pill", on an arrow
     id: str = field(default="", init=False)
 
     def cells(self) -> Iterator[Cell]:
@@ -55,7 +57,7 @@ class Slot(Cell):
         is_wide = self.digits > 3
         patterns = {"partial": "{} + …", "stale": "was {}", "wrong": "{} ✗"}
         pattern = (patterns if is_wide else {"partial": "{}+", "wrong": "{}✗"}).get(state, "{}")
-        text = fit_number(number, self.width - 2, self.digits, pattern)
+        text = fit_number(number, self.width - 4, self.digits, pattern)
         if not isfinite(number) and state != "wrong":
             return Fill(text, "warning")
         shade = min(abs(number) / self.largest, 1.0) if self.largest else 0.35 * bool(number)
@@ -77,25 +79,31 @@ class Stack:
         for part in self.parts:
             yield from part.cells()
 
+    def slots(self) -> list[Slot]:
+        """Those that hold numbers."""
+        return [cell for cell in self.cells() if isinstance(cell, Slot)]
 
-def words(text: str, kind: str = "note") -> Cell:
+
+def words(text: str, kind: str = "note", look: str = "bare") -> Cell:
     """A cell just large enough for this text."""
     is_maths = kind == "maths"
     spare = 1.08 if kind == "remark" else 1.0  # for bold type
-    return Cell(kind, text, ceil(measure(text, is_maths) * spare) + 4, 24 if is_maths else 18)
+    return Cell(
+        kind, text, ceil(measure(text, is_maths) * spare) + 4, 24 if is_maths else 18, look=look
+    )
 
 
 @dataclass(eq=False)
 class Box:
     """A shape that stands for some `members` of the graph, and shows some of them in slots.
 
-    `kind` is "input", "parameter", "constant", "inner" or "output"; "hidden" for what is left
-    out; or "label", which has no outline.
+    `kind` is "input", "parameter", "constant", "inner" or "output"; "weights" for a layer's
+    grids; "hidden" for what is left out; or "label", which has no outline.
     """
 
     name: str
     kind: str
-    content: Cell | Stack
+    content: Stack
     members: Sequence[Value] = ()
     diameter: int = 0  # if it is a circle
     id: str = field(default="", init=False)
@@ -108,10 +116,10 @@ class Box:
         margin = 0 if self.kind == "label" else 2 * PADDING
         return self.content.width + margin, self.content.height + margin
 
-    @property
+    @cached_property
     def slots(self) -> list[Slot]:
         """Its cells that hold numbers."""
-        return [cell for cell in self.content.cells() if isinstance(cell, Slot)]
+        return self.content.slots()
 
     @property
     def nodes(self) -> list[Value]:
@@ -136,17 +144,20 @@ class Arrow:
         return [self.id, f"{self.id}t"] if self.label and self.edge else [self.id]
 
 
+Beside = dict[Box, tuple[Box, int]]  # the box that each stands beside, and on which side: -1 or 1
+
+
 @dataclass
 class Arrangement:
     """How the boxes are to be placed, and about how large that makes the picture.
 
     Either they are all `pinned` to points, with the arrows' labels, or Graphviz places them in
-    ranks along the `direction`. A box that is `beside` another shares its rank, on side -1 or 1.
+    ranks along the `direction`. A box that is `beside` another shares its rank.
     """
 
     direction: str
     size: Size
-    beside: dict[Box, tuple[Box, int]] = field(default_factory=dict)
+    beside: Beside = field(default_factory=dict)
     pinned: dict[Box | Arrow, Size] = field(default_factory=dict)
 
     def scale(self, frame: Size) -> float:

@@ -9,8 +9,8 @@ from pathlib import Path
 import graphviz
 
 from autograd_lite.diagram import layout
+from autograd_lite.diagram.dot import cell_html
 from autograd_lite.diagram.ink import Ink
-from autograd_lite.diagram.source import cell_html
 from autograd_lite.diagram.svg import render_svg, set_cells
 from autograd_lite.files import PathLike, write_whole
 

@@ -1,23 +1,19 @@
 """Boxes in ranks along the flow of the computation, and about how much room they will take."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
-from autograd_lite.diagram.parts import Arrangement, Arrow, Box
-from autograd_lite.diagram.source import MARGIN, gaps
+from autograd_lite.diagram.dot import MARGIN, gaps
+from autograd_lite.diagram.parts import Arrangement, Arrow, Beside, Box
 
 MOST_BOXES = 400
 MOST_WIRING = 1200  # the arrows' total length in ranks, on which the layout's time depends
 
 
 def in_ranks(
-    boxes: Sequence[Box], arrows: Sequence[Arrow], direction: str, sides: bool
+    boxes: Sequence[Box], arrows: Sequence[Arrow], direction: str, beside: Beside
 ) -> Arrangement:
-    """The boxes, which come operands first, for Graphviz to place.
-
-    With `sides`, leaves stand beside the line that first uses them, so that the lines themselves
-    run straight and the picture is shorter.
-    """
-    beside = _beside(boxes, arrows) if sides else {}
+    """The boxes, which come operands first, for Graphviz to place."""
     depth = depths(boxes, arrows, beside)
     along, across = (0, 1) if direction == "right" else (1, 0)
     between, within = gaps(arrows, direction, bool(beside))
@@ -38,9 +34,7 @@ def in_ranks(
     return Arrangement(direction, (size[along], size[across]), beside)
 
 
-def depths(
-    boxes: Sequence[Box], arrows: Sequence[Arrow], beside: dict[Box, tuple[Box, int]]
-) -> dict[Box, int]:
+def depths(boxes: Sequence[Box], arrows: Sequence[Arrow], beside: Beside) -> dict[Box, int]:
     """How many ranks each box comes before the last."""
     place = {box: k for k, box in enumerate(boxes)}
     depth = dict.fromkeys(boxes, 0)
@@ -57,27 +51,25 @@ def is_quick(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> bool:
     return len(boxes) <= MOST_BOXES and wiring <= MOST_WIRING
 
 
-def _beside(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> dict[Box, tuple[Box, int]]:
-    """A side for up to two leaves of each line: the first as it is written, and the last."""
+def at_the_sides(boxes: Sequence[Box], arrows: Sequence[Arrow], weights: Collection[str]) -> Beside:
+    """Up to two leaves beside the line that first uses them, so that the lines run straight.
+
+    Weights, and whatever several lines share, go on one side and data on the other.
+    """
     operands: dict[Box, list[Box]] = {box: [] for box in boxes}
     for arrow in arrows:
         operands[arrow.target].append(arrow.source)
-    beside: dict[Box, tuple[Box, int]] = {}
+    uses = Counter(arrow.source for arrow in arrows)
+    shared = {box for box in boxes if uses[box] > 1 or box.name in weights}
+    beside: Beside = {}
     seen: set[Box] = set()
     for box in boxes:
         leaves = [leaf for leaf in operands[box] if not operands[leaf] and leaf not in seen]
         seen.update(leaves)
-        if len(operands[box]) == 1 or not leaves:
-            continue
-        # Weights go on one side and data on the other, so that neither's arrows cross the line.
-        leaves.sort(key=lambda leaf: not _is_weight(leaf, arrows))
-        if len(leaves) > 1 or _is_weight(leaves[0], arrows):
-            beside[leaves.pop(0)] = (box, -1)
-        if leaves:
-            beside[leaves[-1]] = (box, 1)
+        if leaves and len(operands[box]) > 1:
+            leaves.sort(key=lambda leaf: leaf not in shared)
+            if len(leaves) > 1 or leaves[0] in shared:
+                beside[leaves.pop(0)] = (box, -1)
+            if leaves:
+                beside[leaves[-1]] = (box, 1)
     return beside
-
-
-def _is_weight(leaf: Box, arrows: Sequence[Arrow]) -> bool:
-    is_shared = sum(arrow.source is leaf for arrow in arrows) > 1
-    return is_shared or leaf.name[0].isupper()

@@ -58,15 +58,17 @@ def _cell(ink: Ink, x: float, y: float) -> str:
     }.get(cell.kind, "")
     words = _spans(ink.runs)
     text = f'<text x="{x:g}" y="{y + 5:g}" fill="{ink.colour}"{font}>{words}</text>'
-    if not ink.opacity:
+    if not ink.opacity and not isinstance(cell, Slot):
         return f'<g class="{cell.kind}">{text}</g>' if words else ""
-    radius = cell.height / 2 if cell.kind == "slope" else 3
+    radius = cell.height / 2 if cell.look == "pill" else 2
     shape = f'x="{x - cell.width / 2:g}" y="{y - cell.height / 2:g}" rx="{radius:g}"'
     shape += f' width="{cell.width}" height="{cell.height}"'
     paint = f'fill="{ink.background}" fill-opacity="{ink.opacity:g}"'
     if ink.outline:
         paint += f' stroke="{ink.outline}" stroke-width="{1 + (ink.outline == COLOURS["lit"])}"'
-    about = f'id="{cell.id}" class="slot {cell.kind}"' if isinstance(cell, Slot) else 'class="key"'
+    about = 'class="key"'
+    if isinstance(cell, Slot):
+        about = f'id="{cell.id}" class="slot {cell.kind} {cell.look}"'
     return f"<g {about}{_state(ink.fill)}><rect {shape} {paint}/>{text}</g>"
 
 
