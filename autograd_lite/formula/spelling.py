@@ -158,7 +158,7 @@ def _latex(source: Source) -> None:
     source.replace(rf"\\begin{matrix}(?:(?<=array\}})\{{[lcr| ]*\}})?", f"{TIMES}[")
     source.replace(rf"\\end{matrix}", ",;]")
     lines = "align|aligned|equation|eqnarray|gather|gathered|split|multline|displaymath"
-    source.replace(rf"\\(?:begin|end)\{{(?:{lines})\*?\}}|\\cr ", "\n")
+    source.replace(rf"\\(?:begin|end)\{{(?:{lines})\*?\}}|\\cr\s+", "\n")
     source.replace(r"(?s)\\([a-zA-Z]+|.)", _command)
     source.replace(r"~", " ")
     for _ in range(3):  # as in \mathbf{\hat{\mathrm{y}}}

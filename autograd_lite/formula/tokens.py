@@ -74,8 +74,8 @@ def read_name(text: str) -> str:
     >>> read_name(r"\hat{y}_{1}"), read_name("W⁽²⁾"), read_name("w_1,2")
     ('ŷ_1', 'W^(2)', 'w_1,2')
     """
-    if text.isascii() and text.isidentifier():
-        return text
+    if (text.isascii() and text.isidentifier()) or "#" in text:  # h#2 is the second h
+        return text.strip()
     try:
         spelt = respell(text).text.strip()
     except ValueError:

@@ -28,7 +28,7 @@ def read_value(text: str, most_work: int = MOST_WORK) -> Any:
         cause = "expected one number such as 2, or one array such as [1 2; 3 4]"
         raise Span(text, 0, len(text)).error(cause)
     for name, tree in free_names(statements).items():
-        if name not in CONSTANTS:
+        if name not in (*CONSTANTS, "T"):  # as in [1, 2]^T
             raise tree.span.error("expected a number, such as -4, 0.25 or 1/2")
     terms = in_order(plan(statements[0].expression, {}), set())
     require_affordable(terms, most_work)
