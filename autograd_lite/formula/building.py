@@ -85,7 +85,7 @@ class Formula:
             lines.append(line)
             inputs |= {name: leaves[name] for name in read if name in leaves and name not in inputs}
             if statement.name and not read:
-                inputs[name] = line
+                inputs.setdefault(name, line)
         require_affordable(terms, most_work)
         results: dict[Term, Any] = {}
         work_out(terms, results)

@@ -49,6 +49,8 @@ def _extreme(pick: Callable[..., Any], span: Span, *operands: Term) -> Term:
 def _softmax(span: Span, z: Term) -> Term:
     if not z.shape:
         raise misfit(span, (z,), "softmax takes a vector, as in softmax([a, b]), or a matrix")
+    if z.shape[1:] == (1,) and z.size > 1:
+        raise misfit(span, (z,), "softmax works on each row, which would give only ones")
     return Term(span, functions.softmax, (z,), z.shape, 10 * z.size, z.is_row)
 
 

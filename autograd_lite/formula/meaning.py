@@ -80,6 +80,8 @@ def _term(tree: Tree, operands: list[Term], known: Known) -> Term:
         case "transpose", [a]:
             if sign == "'" and not a.shape:
                 raise misfit(span, (a,), "' transposes an array, and does not differentiate")
+            if tree.operands[0].kind == "number":  # a bold 1 is a vector of ones
+                raise misfit(span, (a,), "a transpose takes an array. For 1ᵀv, write sum(v)")
             return transposed(span, a)
         case "absolute", [a]:
             if a.shape:
@@ -187,7 +189,7 @@ def _refuse_matrix_power(tree: Tree, base: Term | None, exponent: Term) -> None:
 
 def _norm(tree: Tree, a: Term) -> Term:
     span, which = tree.span, tree.token.text
-    if len(a.shape) == 2 and not a.is_row and which in ("_1", "_2"):
+    if len(a.shape) == 2 and min(a.shape) > 1 and which in ("_1", "_2"):
         reading = f"sum(abs({a.span.text}))" if which == "_1" else f"‖{a.span.text}‖_F"
         raise span.error(f"{a}, so {TWO_WAYS}. For the norm of its entries", reading)
     if which == "_1" and a.shape:

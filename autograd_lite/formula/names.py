@@ -42,15 +42,15 @@ def needed_inputs(statements: Sequence[Statement], given: Collection[str]) -> di
 def _roles(statements: Sequence[Statement]) -> dict[str, str]:
     """A guess at what each name holds, from its use. By custom a matrix has a capital letter."""
     roles: dict[str, str] = {}
-    transposing, other_uses = set(), set()
+    parts = [tree for statement in statements for tree in statement.expression.walk()]
+    transposes = [factor for tree in parts for factor in _transposed_factors(tree)]
 
     def note(trees: Iterable[Tree], role: str | None = None) -> None:
-        for tree in trees:
-            if not tree.operands and tree.kind != "number":
-                name = tree.token.text
-                roles.setdefault(name, role or ("matrix" if name[0].isupper() else "vector"))
+        for name in (tree.token.text for tree in trees if tree.kind.startswith("name")):
+            roles.setdefault(name, role or ("matrix" if name[0].isupper() else "vector"))
 
-    for tree in (tree for statement in statements for tree in statement.expression.walk()):
+    note(power.operands[0] for power in transposes)
+    for tree in parts:
         sign, operands = tree.token.text, tree.operands
         called = function_name(sign) if tree.kind == "call" else None
         if tree.kind == "index" or called == "cross_entropy":
@@ -60,14 +60,17 @@ def _roles(statements: Sequence[Statement]) -> dict[str, str]:
         elif tree.kind == "product":
             if sign in ("@", "⊙") or (not sign and operands[0].token.text[:1].isupper()):
                 note(operands)
-        elif tree.is_raised_to_t() and operands[0].token.text not in CONSTANTS:
-            transposing.add(operands[1].ungrouped())
-            note(operands[:1])
-        elif sign == "T":
-            other_uses.add(tree)
-    if transposing and other_uses <= transposing:
+    if sum(tree.token.text == "T" and not tree.operands for tree in parts) == len(transposes):
         roles["T"] = "transpose"
     return roles
+
+
+def _transposed_factors(tree: Tree) -> list[Tree]:
+    """In x^T y the T is likely to transpose, and in P*r^T to be a number."""
+    if tree.kind != "product" or tree.token.text not in ("", "@"):
+        return []
+    powers = [factor for factor in tree.operands if factor.is_raised_to_t()]
+    return [power for power in powers if power.operands[0].token.text not in CONSTANTS]
 
 
 def _factors(token: Token, known: Collection[str]) -> list[str]:

@@ -91,6 +91,7 @@ def respell(typed: str) -> Source:
     source.replace(r"\.\.\.[ \t]*\n", " ")  # MATLAB's way to go on on the next line
     _number_arrays(source)
     source.replace(_FRACTION, lambda found: f" {unicodedata.numeric(found[0])} ")
+    source.replace(r"■\(([^()]*)\)", _word_matrix)
     if "\\" in source.text:
         _latex(source)
     source.replace(r"\$+", "\n")
@@ -98,7 +99,9 @@ def respell(typed: str) -> Source:
     source.replace("⟨", " dot(")
     source.replace("⟩", ")")
     source.replace(r"\^\s*(?:([⊤'])|\{\s*([⊤'])\s*\})", r"\1\2")
-    source.replace(r"(?<=[‖|])(\^2|\^\{2\})?_(?:([12F])|\{([12F])\})", r"_\2\3 \1")
+    # A subscript belongs to the name or the norm, so x^2_i is x_i^2.
+    source.replace(r"(?<=[\w‖|])(⊤|\^[0-9]|\^\{(?:[0-9]+|T)\})(_\{[^{}]*\}|_\w+)", r"\2\1")
+    source.replace(r"(?<=[‖|])_(?:([12F])|\{([12F])\})", r"_\1\2 ")
     return source
 
 
@@ -150,6 +153,10 @@ def _number_arrays(source: Source) -> None:
     source.replace(numbers, punctuate)
 
 
+def _word_matrix(found: re.Match[str]) -> str:
+    return f"[{found[1].replace('&', ',').replace('@', ';')};]"
+
+
 def _latex(source: Source) -> None:
     source.replace(r"\\\\(?:\[[-0-9.]+[a-z]{2}\])?", "\\\\cr ")
     source.replace(r"\\(?:label|tag|hspace)\*?\{[^{}]*\}", " ")
@@ -161,12 +168,10 @@ def _latex(source: Source) -> None:
     source.replace(rf"\\(?:begin|end)\{{(?:{lines})\*?\}}|\\cr\s+", "\n")
     source.replace(r"(?s)\\([a-zA-Z]+|.)", _command)
     source.replace(r"~", " ")
+    accents, name = "|".join(_ACCENTS), rf"(?:[\w'^⊤{ACCENTS}]|(?<=[_^])\{{[^{{}}\\]*\}})+"
     for _ in range(3):  # as in \mathbf{\hat{\mathrm{y}}}
-        source.replace(rf"\\({'|'.join(_ACCENTS)})(?:\s*\{{\s*(\w)\s*\}}|\s+(\w))", _accented)
-        source.replace(
-            rf"\\({_FONTS})\*?(?:\s*\{{\s*([\w'⊤{ACCENTS}]+)\s*\}}|\s+(\w))",
-            lambda found: _apart(found, found[2] or found[3]),
-        )
+        source.replace(rf"\\({accents})(?:\s*\{{\s*(\w(?:(?=_){name})?)\s*\}}|\s+(\w))", _accented)
+        source.replace(rf"\\({_FONTS})\*?(?:\s*\{{\s*({name})\s*\}}|\s+(\w))", _in_a_font)
     source.replace(r"\\log(?:_\{?(2|10)\}?(?![0-9]))", rf" log\1{APPLIED_TO}")
     source.replace(rf"\\({_FUNCTIONS})(?![a-zA-Z])", rf" \1{APPLIED_TO}")
     # A fraction's parts need no braces if each is one character, as in \frac12.
@@ -184,12 +189,17 @@ def _command(found: re.Match[str]) -> str:
 
 
 def _accented(found: re.Match[str]) -> str:
-    return _apart(found, (found[2] or found[3]) + _ACCENTS[found[1]])
+    name = found[2] or found[3]
+    return _apart(found, name[0] + _ACCENTS[found[1]] + name[1:])
+
+
+def _in_a_font(found: re.Match[str]) -> str:
+    name = found[2] or found[3]
+    return _apart(found, name + APPLIED_TO if found[1] == "operatorname" else name)
 
 
 def _apart(found: re.Match[str], name: str) -> str:
     """A name that a command gave, kept from running into its neighbours, but not its subscript."""
-    before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
-    if found[1] == "operatorname":
-        name += APPLIED_TO
-    return ("" if before == "_" else " ") + name + (" " if after.isalpha() else "")
+    before = "" if found.string.endswith("_", 0, found.start()) else " "
+    after = " " if found.string[found.end() : found.end() + 1].isalpha() else ""
+    return before + name + after

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from autograd_lite.formula.errors import Span
@@ -21,6 +22,9 @@ _HINTS = {
     "%": "write 5/100 for 5%, and start a comment with #",
     "&": "separate statements with ; or a new line",
 }
+# Each is found in a LaTeX command, or in a character's Unicode name.
+_VARIANT = r"\\var|\\ell| SYMBOL$|^SCRIPT SMALL L$"
+_FONT = r"\\(?:math(?:bf|cal|scr|bb)|boldsymbol|bm|vec)|\b(?:BOLD|SCRIPT|DOUBLE-STRUCK) "
 _WORD = rf"[\w{ACCENTS}]"
 _LIBRARIES = r"np|numpy|jnp|jax|math|torch|tf|ag|nn|F(?!\.(?:t|transpose|dot|sum|mean)\()"
 
@@ -149,19 +153,23 @@ def _why_not(text: str) -> str:
 
 
 def _refuse_twin_letters(tokens: list[Token]) -> None:
-    """Unicode and Python take ϕ and φ for one letter, but an author may mean two."""
+    """ϕ and φ get one label, and so do a bold and a plain x, but an author may mean two things.
+
+    A change of font may be only a matter of pasting, unless a line defines the name anew.
+    """
     first: dict[str, Token] = {}
-    for token in tokens:
-        if token.kind == "name":
-            twin = first.setdefault(token.text, token)
-            if _is_variant(twin.span.text) != _is_variant(token.span.text):
+    for token, following in zip_longest(tokens, tokens[1:]):
+        twin = first.setdefault(token.text, token)
+        if token.kind != "name" or twin.span.text == token.span.text:
+            continue
+        is_defined = following and following.kind == "equals"
+        for form in (_VARIANT, _FONT) if is_defined else (_VARIANT,):
+            if _has_form(twin.span.text, form) != _has_form(token.span.text, form):
                 raise token.span.error(
                     f"{twin.span.text} and {token.span.text} are two forms of one letter, "
                     "so use one form, or give one of them another name"
                 )
 
 
-def _is_variant(typed: str) -> bool:
-    if typed.isascii():
-        return "\\var" in typed
-    return any(c == "ℓ" or unicodedata.name(c, "").endswith(" SYMBOL") for c in typed)
+def _has_form(typed: str, form: str) -> bool:
+    return any(re.search(form, text) for text in (typed, *(unicodedata.name(c, "") for c in typed)))

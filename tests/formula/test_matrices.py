@@ -82,6 +82,7 @@ def test_each_spelling_agrees_with_numpy(spellings, expected):
                 "[[ 1.  -2. ]\n [ 0.5  4. ]]",
                 "np.array([[1, -2],\n [5e-1, 4],\n])",
                 "0.5*[2 -4; 1 8]",
+                "[■(1&-2@0.5&4)]",
                 r"\begin{pmatrix} 1 & -2 \\ \frac{1}{2} & 4 \\ \end{pmatrix}",
                 r"\left[\begin{array}{rr} 1 & -2 \\[2pt] 0.5 & 4 \end{array}\right]",
             ],
@@ -165,6 +166,7 @@ def test_what_is_refused_comes_with_spellings_that_work(expression, offers):
         ("cross_entropy(x, 2)", "from 0 to 1"),
         ("cross_entropy(W x, u)", "W x is a vector of 2 and u is a vector of 3"),
         ("sum(conv(x, u))", "fits inside"),
+        ("sum(softmax([[1], [2]]))", "only ones"),
         ("softmax(s)", "takes a vector"),
         ("np.sum(W, axis=0)", "no keywords"),
         ("np.sum(W, 0)", "one array"),
@@ -197,6 +199,10 @@ def test_arrays_are_made_in_the_order_written():
     graph = Formula("k = 2; z = W x + b; k z·z").build({"b": b, "u": u, "x": x, "W": W})
     assert list(graph.inputs) == ["k", "W", "x", "b"]
     assert [node.label for node in ag.topological_order(graph.root)][3:5] == ["W_2,2", "x_1"]
+
+
+def test_a_name_that_is_given_again_keeps_its_first_input():
+    assert Formula("a = x; x = 3; a x").build({"x": 2}).inputs["x"].data == 2
 
 
 def test_values_may_be_arrays_and_differentiate_again():

@@ -47,6 +47,8 @@ X, Y = 2.0, 3.0
         ("asin(1/x) + acos(1/x)", math.pi / 2),
         ("cosh(x) - sinh(x) + erf(x)", math.exp(-2) + math.erf(2)),
         ("x^(2) + x^((2)) + x^{(y-1)} + e^[-x]", 12 + math.exp(-2)),
+        ("x_i = x; x^2_i + x^{3}_{i}", 12),
+        (r"h = x; \mathbf{h} y", 6),
         ("T = 3; x^T", 8),
         ("sum = x + y; mean = sum/2; mean x", 5),
     ],
@@ -68,6 +70,8 @@ def test_reads_what_was_pasted(formula, value):
         ("W_in", ["W_{in}", r"W_{\text{in}}", r"W_\mathrm{in}"]),
         ("h_t-1", ["h_{t-1}", "h_{t − 1}"]),
         ("w_1,2", ["w_{1,2}"]),
+        ("ŷ_i", [r"\hat{y}_i", r"\hat{y_i}", r"\hat y_{i}"]),
+        ("W_hh^(1)", [r"\mathbf{W_{hh}^{(1)}}"]),
         ("x'", ["x'", "x′", r"x^\prime", r"x^{\prime}"]),
         ("L", [r"\mathcal{L}", "ℒ"]),
     ],
@@ -93,6 +97,9 @@ def test_layers_as_lecture_notes_number_them():
         ("x⁽²⁾", "has no value"),
         ("ϕ = 2; φ = 3; ϕ*φ", "two forms of one letter"),
         (r"\epsilon = 2; \varepsilon = 3; x", "two forms of one letter"),
+        ("𝐡 = 2; h = 3; 𝐡*h", "two forms of one letter"),
+        (r"\mathbf{x} = [x, y]; sum(x)", "two forms of one letter"),
+        (r"\mathbf{1}^\top x", r"sum\(v\)"),
         ("(yˆ - y)^2", "a power or a hat"),
         ("1/2\u2062x", "two ways"),
         ("2\u20633", "only arithmetic"),
@@ -169,6 +176,7 @@ def test_inputs_leave_out_slips_and_say_how_each_is_used():
     formula = Formula("z = W x + k; s = Vz + sinn(z) + u^T z; L = cross_entropy(s, y)")
     expected = {"W": "matrix", "x": "vector", "k": "number", "u": "vector", "y": "class"}
     assert formula.inputs(given=["V"]) == expected
+    assert list(Formula("p*r^T").inputs()) == ["p", "r", "T"]
 
 
 PIECES = [*"Wxs2e+-*/^()[]{},;= \n²ᵀ⊙·|‖'_&$%.√\u2062", "sum", "max", "softmax", "dot", ".T"]
