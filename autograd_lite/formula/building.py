@@ -1,7 +1,7 @@
 """`Formula` and `from_formula`: from a text and its values to a labelled graph."""
 
 from collections.abc import Collection, Mapping
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from math import prod
 from typing import Any, NamedTuple
 
@@ -135,6 +135,9 @@ def _labelled(name: str, is_made_up: bool, result: Any, *earlier: Any) -> Any:
     return (+result).named(name)  # a second name needs nodes of its own
 
 
+_read_once = lru_cache(maxsize=32)(Formula)  # a training loop builds one formula many times
+
+
 def from_formula(formula: str, /, **values: Any) -> Value:
     """The labelled graph of a formula at these values. The last statement is the output.
 
@@ -146,4 +149,5 @@ def from_formula(formula: str, /, **values: Any) -> Value:
     >>> from_formula("z = W x; L = ‖z‖²", W=[[1, 2], [3, 4]], x=[1, 0]).data
     10.0
     """
-    return Formula(formula).build(values).root
+    read = _read_once if isinstance(formula, str) else Formula  # which says what a formula is
+    return read(formula).build(values).root

@@ -223,7 +223,7 @@ class _Parser:
                     raise unknown_function(name)
                 tree = self.tree("call", name, tree.span, tree, *self.operands())
             elif self.starts_index(tree):
-                tree = self.tree("index", self.next, tree.span, tree, *self.operands())
+                tree = self.index(tree)
             else:
                 self.nesting -= 1
                 return tree
@@ -237,6 +237,14 @@ class _Parser:
         if tree.kind in ("name", "index", "transpose") or tree.token.text.lower() == "softmax":
             return True
         return self.has_arrays and not self.next.gap and tree.kind in ("call", "group", "array")
+
+    def index(self, array: Tree) -> Tree:
+        bracket = self.next
+        tree = self.tree("index", bracket, array.span, array, *self.operands())
+        if bracket.gap and len(tree.operands) > 2:  # W [0, 1]
+            a, b = array.span.text, bracket.span.to(tree.span).text
+            raise tree.span.error(f"{TWO_WAYS}, as an entry or a product", a + b, f"{a} @ {b}")
+        return tree
 
     def atom(self) -> Tree:
         if self.next.kind == "open":

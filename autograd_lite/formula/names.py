@@ -55,11 +55,13 @@ def _roles(statements: Sequence[Statement]) -> dict[str, str]:
         called = function_name(sign) if tree.kind == "call" else None
         if tree.kind == "index" or called == "cross_entropy":
             note(operands[1:], "class")
-        if tree.kind in ("index", "transpose", "norm") or called in _TAKE_ARRAYS:
+        takes_arrays = tree.kind in ("index", "transpose", "norm") or called in _TAKE_ARRAYS
+        if (
+            takes_arrays
+            or sign in ("@", "⊙")
+            or (not sign and operands[0].token.text[:1].isupper())
+        ):
             note(operands)
-        elif tree.kind == "product":
-            if sign in ("@", "⊙") or (not sign and operands[0].token.text[:1].isupper()):
-                note(operands)
     if sum(tree.token.text == "T" and not tree.operands for tree in parts) == len(transposes):
         roles["T"] = "transpose"
     return roles

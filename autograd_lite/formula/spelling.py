@@ -141,8 +141,9 @@ def _number_arrays(source: Source) -> None:
                 f"[{', '.join(inside.split())}]",
                 "[" + re.sub(r"\s+([-+])", r" \1 ", inside) + "]",
             )
-        rows = re.split(r"[;\n]", re.sub(r"\s*,\s*", ",", inside))
-        return f"[{';'.join(row if ',' in row else ','.join(row.split()) for row in rows)}]"
+        rows = re.split(r"[;\n]", ",".join(map(str.strip, inside.split(","))))
+        inside = ";".join(row if "," in row else ",".join(row.split()) for row in rows)
+        return f"[{inside}]" if "," in found[0] else f"{TIMES}[{inside}]"  # W [1 2] is no index
 
     def punctuate_printed(found: re.Match[str]) -> str:
         rows = re.findall(r"\[([^][]*)\]", found[0])

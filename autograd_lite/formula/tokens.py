@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import zip_longest
 from typing import NamedTuple
 
 from autograd_lite.formula.errors import Span
@@ -95,7 +94,6 @@ def statements(formula: str) -> list[list[Token]]:
             f"a formula has at most {MOST_CHARACTERS:,} characters, but this has {len(formula):,}"
         )
     tokens = list(_tokens(respell(formula)))
-    _refuse_twin_letters(tokens)
     found: list[list[Token]] = [[]]
     opened: list[Token] = []
     for index, token in enumerate(tokens):
@@ -116,6 +114,7 @@ def statements(formula: str) -> list[list[Token]]:
             found[-1].append(token)
     if opened:
         raise opened[-1].span.error("this bracket is never closed")
+    _refuse_twin_letters(found)
     return [statement for statement in found if statement]
 
 
@@ -152,21 +151,22 @@ def _why_not(text: str) -> str:
     return f"a formula is only arithmetic, so it cannot have {text!r}{''.join(hints)}"
 
 
-def _refuse_twin_letters(tokens: list[Token]) -> None:
+def _refuse_twin_letters(statements: list[list[Token]]) -> None:
     """ϕ and φ get one label, and so do a bold and a plain x, but an author may mean two things.
 
     A change of font may be only a matter of pasting, unless a line defines the name anew.
     """
     first: dict[str, Token] = {}
-    for token, following in zip_longest(tokens, tokens[1:]):
-        twin = first.setdefault(token.text, token)
-        if token.kind != "name" or twin.span.text == token.span.text:
-            continue
-        is_defined = following and following.kind == "equals"
-        for form in (_VARIANT, _FONT) if is_defined else (_VARIANT,):
-            if _has_form(twin.span.text, form) != _has_form(token.span.text, form):
+    for tokens in statements:
+        defined = tokens[:1] if [token.kind for token in tokens[1:2]] == ["equals"] else []
+        for token in tokens[len(defined) :] + defined:
+            twin = first.setdefault(token.text, token).span.text
+            if token.kind != "name" or twin == token.span.text:
+                continue
+            forms = (_VARIANT, _FONT) if token in defined else (_VARIANT,)
+            if any(_has_form(twin, form) != _has_form(token.span.text, form) for form in forms):
                 raise token.span.error(
-                    f"{twin.span.text} and {token.span.text} are two forms of one letter, "
+                    f"{twin} and {token.span.text} are two forms of one letter, "
                     "so use one form, or give one of them another name"
                 )
 

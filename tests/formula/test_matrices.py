@@ -31,7 +31,21 @@ def test_gradients_agree_with_pytorch(case):
 @pytest.mark.parametrize(
     ("spellings", "expected"),
     [
-        (["W x", "W@x", "W·x", "W × x", "W(x)", "dot(W, x)", "W.dot(x)", "np.matmul(W, x)"], W @ x),
+        (
+            [
+                "W x",
+                "W@x",
+                "W·x",
+                "W × x",
+                "W(x)",
+                "W [1; -2]",
+                "W[1.0; -2]",
+                "dot(W, x)",
+                "W.dot(x)",
+                "np.matmul(W, x)",
+            ],
+            W @ x,
+        ),
         (["Aᵀ x", "A^T x", "A^{T}x", "A.T@x", r"A^\top x", "A⊤x", "A.' x", "(A)' x"], A.T @ x),
         (["A^T(x + b)", "transpose(A)(x + b)", "A.t() @ (x + b)"], A.T @ (x + b)),
         (["x ⊙ b", "x*b", "x.*b", "x ∘ b"], x * b),
@@ -40,13 +54,14 @@ def test_gradients_agree_with_pytorch(case):
         (["x·b", "x@b", "xᵀ b", "⟨x, b⟩", "sum(x*b)", "(x*b).sum()"], x @ b),
         (["x uᵀ", "x @ u.T", "outer(x, u)"], np.outer(x, u)),
         (["xᵀ W b", "x·(W b)"], x @ W @ b),
+        (["W [1 1]", "W @ [1, 1]"], [3, 8]),
         (["A + u"], A + u),
         (["2W/s - 1"], W - 1),
         (["x/b", "x./b"], x / b),
         (["e^x", "exp(x)"], np.exp(x)),
         (["s^x"], 2**x),
         (["max(0, x)", "np.maximum(x, 0)", "ReLU(x)", "F.relu(x)", "x.relu()"], [1, 0]),
-        (["max(u)", "u[2]", "u[-1]", "A[1, 0]", "A[y][0]", "Aᵀ[0, 1]", "(2u)[1]"], 4),
+        (["max(u)", "u[2]", "u[-1]", "A[1, 0]", "A[y][0]", "A.T[0, 1]", "(2u)[1]"], 4),
         (["‖x‖²", "||x||^2", "‖x‖₂²", "‖x‖_2^2", "‖x‖^2_2", "norm(x)^2"], 5),
         (["‖W‖", "‖W‖_F", "np.linalg.norm(W)"], np.linalg.norm(W)),
         (["‖x‖₁", "|s - t| |t|", "||s| - 5|"], 3),
@@ -128,6 +143,7 @@ def test_arrays_as_people_write_them(spellings, expected):
         ("|x|", ["abs(x)", "‖x‖"]),
         ("‖W‖_2", ["‖W‖_F"]),
         ("b ⊙ W x", ["(b ⊙ W) x", "b ⊙ (W x)"]),
+        ("W [0, 1]", ["W[0, 1]", "W @ [0, 1]"]),
         ("W' x", ["W.T"]),
         ("np.max(W, 0)", ["maximum"]),
         ("[1 -2]", ["[1, -2]", "[1 - 2]"]),
@@ -234,8 +250,8 @@ def test_too_much_work_is_refused_before_any_node_is_made():
     before = ag.Value(0).born
     with pytest.raises(FormulaError, match=r"limit is 2,000,000.*▶M M"):
         ag.from_formula("P = M M; sum(P P)", M=np.ones((80, 80)))
-    with pytest.raises(FormulaError, match="limit is 20,"):
-        Formula("sum(W x)").build(VALUES, most_work=20)
+    with pytest.raises(FormulaError, match="limit is 15,"):
+        Formula("sum(W x)").build(VALUES, most_work=15)
     doubling = "v = [x; x]\n" + "v = [v; v]\n" * 60 + "sum(v)"
     with pytest.raises(FormulaError, match="limit is"):
         ag.from_formula(doubling, x=x)
