@@ -1,7 +1,7 @@
 """A line's formula, in symbols and with its operands' numbers put in."""
 
 from collections.abc import Callable, Mapping
-from math import prod
+from math import prod, sqrt
 from typing import Any
 
 from autograd_lite.backprop.expressions import (
@@ -66,7 +66,9 @@ class Formulas:
 def signed_sum(count: int, item: Callable[[int], tuple[float, Expr]]) -> Expr:
     """a − b + c, given each term's sign and the term."""
     sign, total = item(0)
-    total = expr("neg", total) if sign < 0 else total
+    if sign < 0:
+        is_plain = total.kind == "number" and total.parts[0] > 0
+        total = number(-total.parts[0]) if is_plain else expr("neg", total)
     for k in range(1, count) if count <= MOST_TERMS else (1, None, count - 1):
         sign, term = (1.0, DOTS) if k is None else item(k)
         total = expr("sub" if sign < 0 else "add", total, term)
@@ -103,10 +105,16 @@ def _index_text(key: tuple[Any, ...]) -> Expr:
     return expr("vector", expr("list", *(words(part_text(part)) for part in key)))
 
 
+def _constant(value: float) -> Expr:
+    """A plain number. Attention divides by √d, which is a float by the time that it gets here."""
+    is_root = 1 < value < 100 and not value.is_integer() and value == sqrt(round(value**2))
+    return expr("sqrt", float(round(value**2))) if is_root else number(value)
+
+
 def _written(term: Term, write: Callable[[Term], Expr], times: str) -> Expr:
     operation, operands = term.operation, term.operands
     if not operands:
-        return number(term.values[0])
+        return _constant(term.values[0])
     if operation is ops.add:
         return signed_sum(len(operands), lambda k: (term.signs[k], write(operands[k])))
     if operation is ops.mul and term.shape:

@@ -135,6 +135,10 @@ class LineRules:
         """∂term/∂operand by position, for an operation on numbers or entry by entry."""
         if term.operation is ops.add:
             return lambda k: Product(top=term.signs[k])
+        last = term.operands[-1]
+        if term.operation is ops.div and last.is_constant and not last.shape and last.values[0]:
+            slope = take_apart(expr("div", 1, self.formulas.symbols(last)))  # 1/3, and not 0.3333
+            return lambda k: replace(slope, worked=(number(slope.bottom / last.values[0]),))
         node, symbols = stand_in(term), self.formulas.symbols
         rules = LocalRules(node, lambda k: symbols(term.operands[k]), symbols(term))
         if term.shape:
@@ -182,6 +186,8 @@ class LineRules:
         match term.operation:
             case "sum":
                 return gradient
+            case "row_sums" if not gradient.arrays:
+                return gradient
             case "mean":
                 return gradient * Product(bottom=float(prod(shape)))
             case "logsumexp":
@@ -212,6 +218,9 @@ class LineRules:
             case "matmul":
                 turned = self._factor(other).transposed(other.shape[::-1])
                 return join("product", shape, *((turned, upstream) if k else (upstream, turned)))
+            case "row_sums":
+                ones = Product().array(shape[1:])
+                return join("product", shape, upstream, ones.transposed((1, shape[1])))
             case "transpose":
                 return upstream.transposed(shape)
             case "softmax":
@@ -220,8 +229,9 @@ class LineRules:
                     average = join("inner", (), chances, upstream)
                 else:
                     average = apply(
-                        "rowsums", shape[:1], join("hadamard", shape, chances, upstream)
+                        "row_sums", shape[:1], join("hadamard", shape, chances, upstream)
                     )
+                    self._explain(average, "each is taken from every entry of its row")
                 centred = join("sub", shape, upstream, average)
                 whole = join("hadamard", shape, chances, centred)
                 return Factor.of(whole.symbols, whole.numbers, shape)
@@ -255,8 +265,8 @@ class LineRules:
         """The array with a 1 at this flat index and 0 elsewhere."""
         unit = self._symbol(entry_label("e" if len(shape) == 1 else "E", shape, index), shape)
         numbers = grid(shape, lambda k: number(float(k == index)))
-        place = ", ".join(str(k + 1) for k in position(shape, index))
-        self.notes[unit] = remark(equal(unit, numbers), f"1 at {place}, and 0 elsewhere")
+        place = ",".join(str(k + 1) for k in position(shape, index))
+        self.notes[unit] = remark(equal(unit, numbers), f"1 in entry {place} and 0 elsewhere")
         return Factor.of(unit, numbers, shape)
 
     def _error(self, logits: Term, target: Term) -> Factor:
@@ -291,7 +301,7 @@ def _summed(gradient: Product, whole: Shape, part: Shape) -> Product:
         return gradient
     if not gradient.arrays:
         return gradient * Product(top=prod(whole) / prod(part))
-    return gradient.with_array(apply("sum_of_rows" if part else "sum", part, gradient.array(whole)))
+    return gradient.with_array(apply("column_sums" if part else "sum", part, gradient.array(whole)))
 
 
 def _with_array_signs(rule: Expr, known: list[tuple[Expr, Shape]]) -> tuple[Expr, Shape]:

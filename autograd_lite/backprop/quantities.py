@@ -160,7 +160,7 @@ def open_up(line: Term, shown: Collection[Term]) -> tuple[dict[Term, None], list
 def choose_shown(terms: Sequence[Term], join_layers: bool) -> dict[Term, None]:
     """The terms that are quantities, in order. `join_layers` leaves out a layer's weighted sum."""
     uses = count_uses(terms)
-    hidden = set()
+    hidden = {term for term in terms if not term.entries}
     for term in terms if join_layers else ():
         if activation_of(term) and uses[term.operands[0]] == 1 and split_layer(term.operands[0]):
             hidden.add(term.operands[0])
@@ -211,7 +211,10 @@ def _tangled_views(shown: Collection[Term]) -> set[Term]:
 
 def name_quantities(shown: Collection[Term], names: Mapping[Value, str]) -> list[str]:
     """A name of its own for each. A number keeps its node's, and unnamed arrays are u1, M1, ..."""
-    labels = [term.label if term.shape else names.get(term.node, term.label) for term in shown]
+    labels = []
+    for term in shown:
+        is_node = not term.shape and term.label in (None, term.node.label)
+        labels.append(names.get(term.node, term.label) if is_node else term.label)
     namer = Namer(labels, reserved=set(names.values()))
     return [
         namer.keep(label) if label else namer.invent("vuM"[len(term.shape)])

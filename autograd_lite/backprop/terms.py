@@ -22,7 +22,8 @@ class Term:
 
     `operation` is a record's or a node's, or "entry" for one entry of an array. `key` says which
     entry, or is the index. Every sum and difference is an `ops.add`, with a sign for each operand.
-    An entry is None if nothing leads to it, and the product inside a fused `dot` has none.
+    An entry is None if nothing leads to it, and a part that is no node of its own, such as the
+    product inside a fused `dot`, has no entries.
     """
 
     operation: ops.Op | str
@@ -63,7 +64,11 @@ class Terms:
         self.made: dict[Value | Record, Term] = {}
         for source, operands in sources.items():
             self.made[source] = self._term(source, [self.made[part] for part in operands])
-        self.order = _as_typed(_join_sums(list(self.made.values())))
+        _join_sums(list(self.made.values()))
+        for term in _as_typed(self.made[nodes[-1]]):
+            if term.operation is ops.add:
+                _sum_whole_arrays(term)
+        self.order = _as_typed(self.made[nodes[-1]])
 
     def _place(self, node: Value) -> Entry | None:
         return self._found.get(node) or node.entry
@@ -118,6 +123,14 @@ class Terms:
         if term.operation == "affine":
             product = Term("matmul", term.shape, (), (), operands=operands[:2])
             term.operation, term.operands = ops.add, [product, operands[2]]
+        if term.operation == "matmul" and len(operands[0].shape) > len(term.shape) == 1:
+            ones = operands[1]
+            if ones.is_constant and not ones.label and set(ones.values) == {1.0}:
+                term.operation, term.operands = "row_sums", operands[:1]
+        if term.operation == "sum" and operands[0].operation == "stack":
+            stack = operands[0]
+            if not stack.label and not stack.operands[0].shape:
+                term.operation, term.operands = ops.add, list(stack.operands)
         if term.operation == "index" and term.key == (slice(None),):
             term.operation, term.key = "stack", "whole"
         if term.operation in _SUMS and operands:
@@ -131,6 +144,8 @@ class Terms:
             record, index = place
             term.operation = "entry" if record.shape else record.operation
             term.key = index
+            if not record.shape and (not node.label or record.operation == "input"):
+                term.label = record.label  # a network's lone bias is b3, not b3_1
             usual = entry_label(str(record.label), record.shape, index)
             if record.shape and (node in self._found or node.label == usual):
                 term.label = None  # that is no name of its own
@@ -170,8 +185,8 @@ def _has_changed(term: Term) -> bool:
     return tuple(term.values) != tuple(term.key)
 
 
-def _join_sums(terms: list[Term]) -> Term:
-    """Make a + b + c one term, without the 0 that Python's `sum` starts from. Returns the root."""
+def _join_sums(terms: list[Term]) -> None:
+    """Make a + b + c one term, without the 0 that Python's `sum` starts from."""
     uses = count_uses(terms)
     for term in terms:
         if term.operation is ops.add:
@@ -184,7 +199,29 @@ def _join_sums(terms: list[Term]) -> Term:
                 term.operands, term.signs = first.operands, first.signs
             elif is_zero and not first.label and others:
                 term.operands, term.signs = others, term.signs[1:]
-    return terms[-1]
+
+
+def _sum_whole_arrays(term: Term) -> None:
+    """Write v_1 + v_2 + v_3 as sum(v), if those are all of v's entries."""
+    if term.shape:
+        return
+    picks: dict[tuple[Term, float], list[Term]] = {}
+    for sign, part in zip(term.signs, term.operands, strict=True):
+        if part.operation == "entry" and not part.label:
+            picks.setdefault((part.operands[0], sign), []).append(part)
+    if not picks:
+        return
+    sums: dict[tuple[Term, float], Term | None] = {}
+    for (array, sign), parts in picks.items():
+        if len(parts) > 1 and sorted(part.key for part in parts) == [*range(len(array.values))]:
+            sums |= {(part, sign): None for part in parts}
+            sums[parts[0], sign] = Term("sum", (), (), (), operands=[array])
+    kept = [
+        (sign, whole)
+        for sign, part in zip(term.signs, term.operands, strict=True)
+        if (whole := sums.get((part, sign), part))
+    ]
+    term.signs, term.operands = [sign for sign, _ in kept], [part for _, part in kept]
 
 
 def _as_typed(root: Term) -> list[Term]:

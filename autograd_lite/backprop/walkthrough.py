@@ -10,6 +10,7 @@ from autograd_lite.backprop.equations import Equations
 from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.lookup import Directory
 from autograd_lite.backprop.names import node_names
+from autograd_lite.backprop.networks import recognise
 from autograd_lite.backprop.paths import Paths
 from autograd_lite.backprop.steps import Step, record_steps, require_value
 from autograd_lite.backprop.terms import Terms
@@ -94,12 +95,12 @@ class Walkthrough:
     @cached_property
     def by_line(self) -> Account:
         """The same pass with a step for each named quantity that a line uses."""
-        return Account(self, self._terms, join_layers=False)
+        return Account(self, Terms(self.order, self._networks), join_layers=False)
 
     @cached_property
     def by_layer(self) -> Account:
         """Like `by_line`, but with a layer's weighted sum and its activation as one line."""
-        return Account(self, self._terms, join_layers=True)
+        return Account(self, Terms(self.order, recognise(self.order)), join_layers=True)
 
     def account(self, level: str) -> Account:
         """`by_line` for "line", and `by_layer` for "layer"."""
@@ -125,11 +126,7 @@ class Walkthrough:
 
     @cached_property
     def _networks(self) -> dict[Value, Entry]:
-        return {}
-
-    @cached_property
-    def _terms(self) -> Terms:
-        return Terms(self.order, self._networks)
+        return recognise(self.order, keep_names=True)
 
     @property
     def labelled(self) -> dict[str, Value]:

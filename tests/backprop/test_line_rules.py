@@ -9,7 +9,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import autograd_lite as ag
-from autograd_lite import nn
+from autograd_lite import nn, textbook
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.typeset.maths import as_text
 
@@ -38,7 +38,8 @@ def transpose(a):
     return a[None] if a.ndim == 1 else a.T
 
 
-FUNCTIONS = {name: getattr(np, name) for name in ["exp", "log", "sin", "cos", "tanh", "sum", "mean", "flip", "sign"]}
+FUNCTIONS = {f.__name__: f for f in (np.exp, np.log, np.sin, np.cos, np.tanh, np.sign)}
+FUNCTIONS |= {"sum": np.sum, "mean": np.mean, "flip": np.flip}
 FUNCTIONS |= {
     "σ": lambda z: 1 / (1 + np.exp(-z)),
     "relu": lambda z: np.maximum(z, 0),
@@ -49,8 +50,8 @@ FUNCTIONS |= {
     "softmax": softmax,
     "logsumexp": lambda *zs: np.log(np.exp(zs).sum()),
     "cross_entropy": cross_entropy,
-    "sum_of_rows": lambda a: a.sum(axis=0),
-    "rowsums": lambda a: a.sum(axis=1, keepdims=True),
+    "column_sums": lambda a: a.sum(axis=0),
+    "row_sums": lambda a: a.sum(axis=1, keepdims=True),
     "conv": conv,
 }
 KINDS = {
@@ -89,7 +90,7 @@ class Reader:
     """Works an expression out from the names' values alone."""
 
     def __init__(self, account):
-        self.known, self.notes = {}, {}
+        self.known, self.notes, self.is_softmax = {}, {}, False
         for quantity in account.quantities:
             data = self.known[quantity.label] = np.array(quantity.data)
             self.known[as_text(account.gradient(quantity))] = np.array(quantity.grad)
@@ -99,6 +100,7 @@ class Reader:
 
     def learn(self, notes):
         self.notes = {}
+        self.is_softmax = any("every entry of its row" in as_text(note) for note in notes)
         for note in notes:
             equation = note.parts[0] if note.kind == "remark" else note
             if equation.kind == "equal":
@@ -129,7 +131,7 @@ class Reader:
                 for other in others:
                     result = result * other if kind == "hadamard" else multiply(result, other)
                 return result[0] if result.shape == (1,) else result
-            case "sub" if parts[1].kind == "call" and parts[1].parts[0].parts == ("rowsums",):
+            case "sub" if as_text(parts[1]).startswith("row_sums(") and self.is_softmax:
                 return self(parts[0]) - self(parts[1])[:, None]
             case "call":
                 return self.call(parts[0].parts[0], parts[1].parts)
@@ -141,11 +143,10 @@ class Reader:
             result = np.zeros_like(self(source))
             np.add.at(result, index, self(operands[0]))
             return result
-        if function == "conv" and operands[0].kind == "call" and operands[1].kind == "call":
-            if operands[0].parts[0].parts == ("pad",):
-                kernel = self(operands[1])
-                border = [(size - 1, size - 1) for size in kernel.shape]
-                return conv(np.pad(self(operands[0].parts[1].parts[0]), border), kernel)
+        if function == "conv" and as_text(operands[0]).startswith("pad("):
+            kernel = self(operands[1])
+            border = [(size - 1, size - 1) for size in kernel.shape]
+            return conv(np.pad(self(operands[0].parts[1].parts[0]), border), kernel)
         return FUNCTIONS[function](*map(self, operands))
 
 
@@ -227,6 +228,8 @@ ARRAYS = [
     lambda a, b: ag.mean(a),
     lambda a, b: ag.total(a),
     lambda a, b: ag.logsumexp(a),
+    lambda a, b: sum(a),
+    lambda a, b: a @ ([1] * a.shape[-1]),
     lambda a, b: a.T,
     lambda a, b: a[1],
     lambda a, b: a[-1, 0],
@@ -264,3 +267,51 @@ def random_program(seed):
 @pytest.mark.parametrize("seed", range(300))
 def test_random_array_programs(seed):
     check_all_that_is_shown(random_program(seed), "layer" if seed % 5 == 0 else "line")
+
+
+ROWS = [[2, 3, -1], [3, -1, 0.5], [0.5, 1, 1], [1, 1, -1]]
+
+
+def squared_errors():
+    model = nn.MLP(3, [4, 4, 1], activation="tanh", seed=0)
+    return sum((model(x) - y) ** 2 for x, y in zip(ROWS, [1, -1, -1, 1], strict=True))
+
+
+def cross_entropies_and_a_penalty():
+    model = nn.MLP(3, [4, 2], seed=0)
+    losses = [nn.cross_entropy(model(x), k % 2) for k, x in enumerate(ROWS)]
+    return ag.mean(losses) + 0.01 * sum(p * p for p in model.parameters())
+
+
+def two_outputs_unfused():
+    model = nn.MLP(3, [4, 2], seed=0, fused=False)
+    return ag.mean([nn.squared_error(model(x), [1, 0]) for x in ROWS])
+
+
+def a_model_called_on_an_array():
+    return ag.total(nn.MLP(3, [4, 2], "tanh", seed=0)(ag.array(ROWS, "X")) ** 2)
+
+
+def made_with_numpy():
+    numbers = np.random.default_rng(0)
+    W, V = (np.vectorize(ag.Value)(numbers.normal(size=shape)) for shape in [(4, 2), (2, 4)])
+    return ((V @ np.tanh(W @ np.array([0.5, -1])) - np.array([1, 0])) ** 2).sum()
+
+
+NETWORKS = [
+    squared_errors,
+    cross_entropies_and_a_penalty,
+    two_outputs_unfused,
+    a_model_called_on_an_array,
+    made_with_numpy,
+    lambda: textbook.TwoLayerNet(3, 4, 2, seed=0).loss(ROWS[0], [1, 0]),
+    lambda: textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 1),
+]
+
+
+@pytest.mark.parametrize("level", ["line", "layer"])
+@pytest.mark.parametrize("network", NETWORKS)
+def test_networks_of_scalars(network, level):
+    account = check_all_that_is_shown(network(), level)
+    assert any(len(leaf.shape) == 2 for leaf in account.leaves)
+    assert len(account.steps) <= 13
