@@ -64,6 +64,7 @@ class Scenes:
         self.walk, self.wrt, self.quiz = walk, wrt, quiz
         self.timeline = cache(lambda level: Timeline(walk, level, wrt))
         self._script, self._picture = cache(self._make_script), cache(self._make_picture)
+        self._staging = cache(self._make_staging)
 
     @cached_property
     def has_edges(self) -> bool:
@@ -84,6 +85,10 @@ class Scenes:
             if len(self.timeline(level if level in BY_LINE else "op").steps) <= MOST_STEPS
         ]
 
+    def levels_with(self, level: str) -> list[str]:
+        """The levels to offer on a page that shows this one."""
+        return list(dict.fromkeys([*self.levels, level]))
+
     def diagram(self, level: str, upright: bool = False) -> Diagram:
         """The picture at this level. "auto" means the same level on every screen."""
         if level == "auto" and not self.has_edges and self.levels:
@@ -95,28 +100,13 @@ class Scenes:
 
     def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:
         """One scene: what is said at each moment, the picture, and what each moment does to it."""
-        can_group = diagram.level in BY_LINE
-        by_line = can_group and not (by_entry and self.has_edges)
-        steps_level = diagram.level if by_line else "op"
-        timeline = self.timeline(steps_level)
+        by_line = diagram.level in BY_LINE and not (by_entry and self.has_edges)
+        timeline = self.timeline(diagram.level if by_line else "op")
         require_at_most(len(timeline.steps), MOST_STEPS, "a page")
-        strides = ["line"] if can_group else []
-        if self.has_edges:
-            strides += ["edge", "node"]
-        if self.quiz:  # its questions belong to one kind of step
-            strides = ["line"] if by_line else ["edge", "node"]
-        choices = {
-            "level": diagram.level,
-            "levels": list(dict.fromkeys([*self.levels, diagram.level])),
-            "by_line": by_line,
-            "by_entry": can_group and not by_line,
-            "strides": strides,
-        }
-        staging = self._staging(diagram, timeline)
-        return [self._script(steps_level), self._picture(diagram), staging | choices]
+        return [self._script(timeline), self._picture(diagram), self._staging(diagram, timeline)]
 
-    def _make_script(self, level: str) -> Json:
-        walk, timeline = self.walk, self.timeline(level)
+    def _make_script(self, timeline: Timeline) -> Json:
+        walk = self.walk
         account = timeline.account
         line_of = {node: line.label for line in account.lines for node in account.members(line)}
         place = {node: k for k, node in enumerate(walk.order, 1)}
@@ -148,7 +138,6 @@ class Scenes:
         followed = [name for name in dict.fromkeys(leaves) if name in reached][:MOST_FOLLOWED]
         script = {
             "root": root,
-            "heading": f"Backpropagation from {root}",
             "moments": moments,
             "lines": [
                 {"name": line.label, "maths": as_mathml(maths), "spoken": as_text(maths)}
@@ -172,7 +161,7 @@ class Scenes:
             "targets": {key: self.walk.names[node] for key, node in targets.items()},
         }
 
-    def _staging(self, diagram: Diagram, timeline: Timeline) -> Json:
+    def _make_staging(self, diagram: Diagram, timeline: Timeline) -> Json:
         """The cues for the picture, and for the table that holds the same numbers as text."""
         walk = self.walk
         listed = list(walk.gradients)
@@ -188,7 +177,17 @@ class Scenes:
         cues = [cue(diagram, moment) for moment in timeline.moments]
         for moment, (fills, _, _) in zip(timeline.moments, cues, strict=True):
             fills |= _table_fills(moment, rows)
+        strides = ["line"] if diagram.level in BY_LINE else []
+        if self.has_edges:
+            strides += ["edge", "node"]
+        if self.quiz:  # its questions belong to one kind of step
+            strides = ["line"] if timeline.by_line else ["edge", "node"]
         return {
+            "level": diagram.level,
+            "levels": self.levels_with(diagram.level),
+            "by_line": timeline.by_line,
+            "by_entry": diagram.level in BY_LINE and not timeline.by_line,
+            "strides": strides,
             "rows": [(walk.names[node], as_unicode(walk.names[node])) for node in listed],
             "opening": opening,
             "cues": [each._asdict() for each in cues],

@@ -12,6 +12,8 @@ from autograd_lite.engine.value import Value
 from autograd_lite.typeset.maths import as_mathml, as_text
 from autograd_lite.typeset.names import as_unicode
 
+MOST_DEFINED = 8
+
 
 def edges_data(diagram: Diagram) -> dict[str, Any]:
     """Each edge in backward order, with its local derivative and the parts that show it."""
@@ -44,6 +46,8 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
     total = equal(walk.equations.gradient(node), added, paths.total)
     if len(terms) > 1:
         total = remark(total, about)
+    # A result inside a line has a made-up name, which the picture may not show.
+    unnamed = dict.fromkeys(n for route in routes for n in route.nodes[:-1] if n.parents and not n.label)
     place = walk.by_line.place(node)
     return {
         "name": name,
@@ -51,10 +55,11 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
         "maths": as_mathml(walk.equations.name(node)),
         "title": title,
         "routes": [
-            ([index[edge] for edge in route.edges], f"product {_shown(route.product)}")
+            ([index[edge] for edge in route.edges], _shown(route.product))
             for route in routes
         ],
         "sum": as_mathml(total),
+        "where": [as_mathml(walk.equations.definition(n)) for n in islice(unnamed, MOST_DEFINED)],
         "spoken": as_text(total),
     }
 

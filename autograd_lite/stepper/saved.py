@@ -1,56 +1,58 @@
 """The page as one file, which holds the answer to everything that it can ask."""
 
 import base64
-import json
 import zlib
-from typing import Any
+from collections.abc import Iterable
 
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.stepper.data import Json, Scenes
-from autograd_lite.stepper.page import FOLDER, SCRIPTS, assemble
+from autograd_lite.stepper.page import FOLDER, SCRIPTS, as_json, assemble
 from autograd_lite.stepper.paths import edges_data, paths_data
 
 
-def saved_page(scenes: Scenes, diagram: Diagram, by_entry: bool, moment: int) -> str:
-    """The document, which opens on this picture at this moment. All else is compressed."""
-    walk = scenes.walk
-    scene = {key: part[key] for part in scenes.parts(diagram, by_entry) for key in part}
-    # A quiz is set at one level: another would show its answers.
-    levels = [diagram.level] if scenes.quiz else scene["levels"]
-    diagrams = {level: scenes.diagram(level) for level in levels if level != diagram.level}
-    diagrams[diagram.level] = diagram
-    diagrams[f"{diagram.level} upright"] = scenes.diagram(diagram.level, upright=True)
+def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int, compact: bool) -> str:
+    """The document, which opens on the `first` picture at this moment.
 
+    Each answer is a list of parts, which several answers may share. They are compressed, but for
+    those of the first scene, so that it shows at once. If `compact`, so are they.
+    """
+    walk = scenes.walk
     parts: dict[int, tuple[int, Json]] = {}
 
-    def keep(part: Json) -> int:
-        """The part's place in the file. Scenes that share a part share that place."""
-        return parts.setdefault(id(part), (len(parts), part))[0]
+    def places(answer: Iterable[Json]) -> list[int]:
+        return [parts.setdefault(id(part), (len(parts), part))[0] for part in answer]
 
-    offered = {"levels": levels}
-    pictures: dict[str, Any] = {}
-    for key, each in diagrams.items():
-        usual = scenes.parts(each, by_entry=False)
-        pictures[key] = {"usual": [*map(keep, usual), keep(offered)]}
-        if usual[-1]["by_line"] and "edge" in usual[-1]["strides"]:
-            pictures[key]["by_entry"] = [
-                *map(keep, scenes.parts(each, by_entry=True)),
-                keep(offered),
-            ]
-        if scenes.has_paths:
-            pictures[key]["edges"] = keep(edges_data(each))
-    clickable = {node for each in diagrams.values() for node in each.targets().values()}
+    places(scenes.parts(first, by_entry))
+    plain = 0 if compact else len(parts)
+    # A quiz is set at one level, because another would show its answers.
+    levels = [first.level] if scenes.quiz else scenes.levels_with(first.level)
+    diagrams = {level: first if level == first.level else scenes.diagram(level) for level in levels}
+    diagrams[f"{first.level} upright"] = scenes.diagram(first.level, upright=True)
+    pictures = {
+        key: {
+            "usual": places(scenes.parts(diagram, False)),
+            "by_entry": places(scenes.parts(diagram, not scenes.quiz)),
+            "edges": places([edges_data(diagram)] if scenes.has_paths else []),
+        }
+        for key, diagram in diagrams.items()
+    }
+    clickable = {node for diagram in diagrams.values() for node in diagram.targets().values()}
     nodes = [
-        (walk.names[node], keep(paths_data(walk, node)))
+        (walk.names[node], places([paths_data(walk, node)]))
         for node in walk.order
         if node in clickable and scenes.has_paths
     ]
-    answers = {"parts": [part for _, part in parts.values()], "pictures": pictures, "nodes": nodes}
-    packed = zlib.compress(json.dumps(answers, ensure_ascii=False, separators=(",", ":")).encode())
+    kept = [part for _, part in parts.values()]
+    packed = zlib.compress(as_json(kept[plain:]).encode())
     data = {
-        "scene": scene | offered | {"upright": False},
-        "start": {"moment": moment},
-        "answers": base64.b64encode(packed).decode(),
+        "first": {"level": first.level, "by_entry": by_entry, "upright": False},
+        "moment": moment,
+        "levels": levels,
+        "pictures": pictures,
+        "nodes": nodes,
+        "plain": kept[:plain],
+        "packed": base64.b64encode(packed).decode(),
         "fingerprint": f"autograd-lite {zlib.crc32(packed):08x} {moment}",
     }
-    return assemble(scene["heading"], data, (*SCRIPTS, FOLDER / "saved.js"))
+    title = f"Backpropagation from {walk.names[walk.root]}"
+    return assemble(title, data, (*SCRIPTS, FOLDER / "saved.js"))

@@ -36,16 +36,20 @@ def assemble(
         part.split()[0]: part.strip() for part in re.findall(r"\w[^;]*", f"{_POLICY};{policy}")
     }
     script = "\n".join(map(read, scripts))
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return Template(read(FOLDER / "stepper.html")).substitute(
         policy="; ".join(directives.values()),
         title=escape_html(title),
         style="\n".join([stylesheet(), *map(read, styles)]),
         body=body,
         # So that no label can end the script element, or open a comment in it.
-        data=text.replace("</", r"<\/").replace("<!", r"<\u0021"),
+        data=re.sub("(?i)<(?=!|/script)", r"\\u003c", as_json(data)),
         script=re.sub(r'(?m)^import \{[^}]*\} from "\.[^"]*";\n|^export ', "", script),
     )
+
+
+def as_json(data: object) -> str:
+    """JSON with no spaces in it."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
 
 
 def read(file: Traversable) -> str:

@@ -73,7 +73,7 @@ export function connectControls(page) {
 
 export function offerChoices(page) {
   const { scene, follow, stride } = page;
-  byId("heading").textContent ||= scene.heading;
+  byId("heading").textContent ||= `Backpropagation from ${scene.root}`;
   byId("key-gradient").textContent = `gradient of ${scene.root}`;
 
   const levels = scene.levels.length > 1 ? scene.levels : [];

@@ -1,10 +1,13 @@
 // Runs in the notebook when a stepper's frame, `this`, has loaded. The frame is sandboxed, so
 // this keeps its place for it over a reload, and passes on the keys that are the notebook's.
 
-if (!this.isConnectedToNotebook) {
-  this.isConnectedToNotebook = true;
+const restore = () => this.contentWindow.postMessage({ state: JSON.parse(this.place) }, "*");
+
+if (this.place === undefined) {
+  this.place = null;
   addEventListener("message", ({ source, data }) => {
     if (source !== this.contentWindow) return;
+    if (data.isReady) restore();
     if (data.state) this.place = JSON.stringify(data.state);
     if (!["Escape", "Enter", "s"].includes(data.press?.key)) return;
     const cell = this.closest(".jp-Cell") ?? this.closest("[tabindex]") ?? document.body;
@@ -17,5 +20,5 @@ if (!this.isConnectedToNotebook) {
   });
   this.place = sessionStorage.getItem(this.dataset.page);
   sessionStorage.removeItem(this.dataset.page); // so that running the cell again starts afresh
+  restore(); // in case the frame was ready before anything listened to it
 }
-if (this.place) this.contentWindow.postMessage({ state: JSON.parse(this.place) }, "*");

@@ -26,13 +26,16 @@ export function showPaths(paths, locked, light) {
       ),
     );
     if (hops.length > LONGEST) hops.splice(8, hops.length - 12, "\u2003…");
-    const result = element("span", { className: "product" }, product);
-    const item = element("li", { tabIndex: 0 }, typeset(paths.maths), ...hops, result);
+    const chain = element("div", {}, typeset(paths.maths), ...hops);
+    const result = element("div", { className: "product" }, element("small", {}, "product "), product);
+    const item = element("li", { tabIndex: 0 }, chain, result);
     item.onpointerenter = item.onfocus = () => light(edges.flatMap(({ lit }) => lit));
     item.onmouseleave = item.onblur = () => item.checkVisibility() && light(all);
     return item;
   });
   byId("paths-title").textContent = paths.title;
+  const where = paths.where.flatMap((maths, k) => [k ? "," : "where", typeset(maths)]);
+  if (where.length && !locked) items.push(element("li", { className: "where" }, ...where));
   byId("paths-list").replaceChildren(...items);
   byId("paths-sum").replaceChildren(
     locked ? "Their products show once you have answered." : typeset(paths.sum, true),
