@@ -16,7 +16,8 @@ from autograd_lite.typeset.names import as_unicode
 
 MOST_STEPS = 2000
 MOST_FOLLOWED = 200  # in the menu of gradients to follow. The table has the others.
-WIDE_FRAME, UPRIGHT_FRAME = (1060, 480), (370, 420)  # the picture's room on a laptop and a phone
+# The room for the picture, in pixels.
+LAPTOP_FRAME, NOTEBOOK_FRAME, PHONE_FRAME = (1060, 500), (900, 340), (370, 420)
 
 Json = dict[str, Any]
 
@@ -59,9 +60,15 @@ def require_at_most(steps: int, most: int, what: str) -> None:
 class Scenes:
     """A graph's scenes. Each is in parts, which are made once and shared between the scenes."""
 
-    def __init__(self, walk: Walkthrough, wrt: Key | None = None, quiz: bool = False) -> None:
+    def __init__(
+        self,
+        walk: Walkthrough,
+        wrt: Key | None = None,
+        quiz: bool = False,
+        in_notebook: bool = False,
+    ) -> None:
         walk.require_fresh()
-        self.walk, self.wrt, self.quiz = walk, wrt, quiz
+        self.walk, self.wrt, self.quiz, self.in_notebook = walk, wrt, quiz, in_notebook
         self.timeline = cache(lambda level: Timeline(walk, level, wrt))
         self._script, self._picture = cache(self._make_script), cache(self._make_picture)
         self._staging = cache(self._make_staging)
@@ -95,7 +102,7 @@ class Scenes:
             level = self.levels[0]
         if upright and level == "auto":
             level = self.diagram(level).level
-        frame = UPRIGHT_FRAME if upright else WIDE_FRAME
+        frame = PHONE_FRAME if upright else NOTEBOOK_FRAME if self.in_notebook else LAPTOP_FRAME
         return build_diagram(self.walk, level, frame=frame, pannable=True)
 
     def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:

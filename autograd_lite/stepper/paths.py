@@ -47,7 +47,9 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
     if len(terms) > 1:
         total = remark(total, about)
     # A result inside a line has a made-up name, which the picture may not show.
-    unnamed = dict.fromkeys(n for route in routes for n in route.nodes[:-1] if n.parents and not n.label)
+    unnamed = dict.fromkeys(
+        n for route in routes for n in route.nodes[:-1] if n.parents and not n.label
+    )
     place = walk.by_line.place(node)
     return {
         "name": name,
@@ -55,8 +57,7 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
         "maths": as_mathml(walk.equations.name(node)),
         "title": title,
         "routes": [
-            ([index[edge] for edge in route.edges], _shown(route.product))
-            for route in routes
+            ([index[edge] for edge in route.edges], _shown(route.product)) for route in routes
         ],
         "sum": as_mathml(total),
         "where": [as_mathml(walk.equations.definition(n)) for n in islice(unnamed, MOST_DEFINED)],

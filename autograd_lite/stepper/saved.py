@@ -10,11 +10,12 @@ from autograd_lite.stepper.page import FOLDER, SCRIPTS, as_json, assemble
 from autograd_lite.stepper.paths import edges_data, paths_data
 
 
-def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int, compact: bool) -> str:
+def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int) -> str:
     """The document, which opens on the `first` picture at this moment.
 
     Each answer is a list of parts, which several answers may share. They are compressed, but for
-    those of the first scene, so that it shows at once. If `compact`, so are they.
+    those of the first scene, so that it shows at once. A notebook holds its
+    outputs in memory and in its file, so there they are compressed too.
     """
     walk = scenes.walk
     parts: dict[int, tuple[int, Json]] = {}
@@ -23,7 +24,7 @@ def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int, comp
         return [parts.setdefault(id(part), (len(parts), part))[0] for part in answer]
 
     places(scenes.parts(first, by_entry))
-    plain = 0 if compact else len(parts)
+    plain = 0 if scenes.in_notebook else len(parts)
     # A quiz is set at one level, because another would show its answers.
     levels = [first.level] if scenes.quiz else scenes.levels_with(first.level)
     diagrams = {level: first if level == first.level else scenes.diagram(level) for level in levels}

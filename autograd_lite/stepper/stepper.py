@@ -65,11 +65,11 @@ class Stepper:
 
     def html(self) -> str:
         """The page: one self-contained document, which needs no network and no Python."""
-        return self._page(compact=False)
+        return self._page(in_notebook=False)
 
-    def _page(self, compact: bool) -> str:
+    def _page(self, in_notebook: bool) -> str:
         # A new walkthrough notices any number that has changed since the stepper was made.
-        scenes = Scenes(Walkthrough(self.root), self._wrt, self._quiz)
+        scenes = Scenes(Walkthrough(self.root), self._wrt, self._quiz, in_notebook)
         diagram = scenes.diagram(self.level)
         # Steps that were taken edge by edge in Python carry on that way on the page.
         is_resumed = self.position > 0 and not self._quiz
@@ -80,7 +80,7 @@ class Stepper:
         moment = timeline.seed if self._quiz or is_resumed else 0
         if is_resumed and by_line == self.timeline.by_line:
             moment += self.position
-        return saved_page(scenes, diagram, by_entry, moment, compact)
+        return saved_page(scenes, diagram, by_entry, moment)
 
     def save(self, path: PathLike) -> Path:
         """Write the page as an `.html` file, and return its path."""
@@ -123,13 +123,13 @@ class Stepper:
     def _repr_html_(self) -> str:
         still = draw(self.root, self.level, show="values" if self._quiz else "gradients")
         try:
-            return framed(self._page(compact=True)) + still._repr_html_()
+            return framed(self._page(in_notebook=True)) + still._repr_html_()
         except TooManyStepsError:
             return f"{still._repr_html_()}<p>A page holds at most {MOST_STEPS:,} steps.</p>"
 
     def _mime_(self) -> tuple[str, str]:
         """For marimo, which trusts the frame but would show the still picture beside it."""
-        return "text/html", framed(self._page(compact=True))
+        return "text/html", framed(self._page(in_notebook=True))
 
     def __repr__(self) -> str:
         if not self.position:

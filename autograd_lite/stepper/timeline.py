@@ -15,6 +15,10 @@ from autograd_lite.typeset.maths import as_text
 from autograd_lite.typeset.text import visible
 
 BY_LINE = ("line", "layer")
+_OPENING = (
+    "Only the inputs and the weights have values so far. The forward pass works out the others, "
+    "and the backward pass then finds each gradient by the chain rule."
+)
 
 Key = Value | Array | str  # a node, an array, or the name of either
 
@@ -76,7 +80,7 @@ class Timeline:
         walk = self.walk
         seed = {"Seed": equal(walk.equations.gradient(walk.root), 1.0)}
         return [
-            Moment("start", {}, remark="Only the inputs and the weights have values so far."),
+            Moment("start", {}, remark=_OPENING),
             *self._forward(),
             Moment("seed", seed, target=walk.names[walk.root], gradients={walk.root: 1.0}),
             *map(self.backward, self.steps),

@@ -27,7 +27,12 @@ export function showPaths(paths, locked, light) {
     );
     if (hops.length > LONGEST) hops.splice(8, hops.length - 12, "\u2003…");
     const chain = element("div", {}, typeset(paths.maths), ...hops);
-    const result = element("div", { className: "product" }, element("small", {}, "product "), product);
+    const result = element(
+      "div",
+      { className: "product" },
+      element("small", {}, "product "),
+      product,
+    );
     const item = element("li", { tabIndex: 0 }, chain, result);
     item.onpointerenter = item.onfocus = () => light(edges.flatMap(({ lit }) => lit));
     item.onmouseleave = item.onblur = () => item.checkVisibility() && light(all);

@@ -71,7 +71,8 @@ export class Stage {
   }
 
   // Fills the slots as the `past` moments leave them, and lights those that are `shown`.
-  play(past, shown, asked) {
+  // The parts that are `coming` next are kept in sight too.
+  play(past, shown, coming) {
     const fills = Object.assign({}, this.scene.opening, ...past.map((moment) => moment.fills));
     for (const [id, content] of Object.entries(fills)) fill(byId(id), content);
     markOnly(
@@ -81,7 +82,7 @@ export class Stage {
     const lit = shown.flatMap((moment) => moment.lit);
     const { line, home } = shown.at(-1);
     this.light(lit, false);
-    this.viewport.keepInSight([...asked, ...lit.slice(0, 1), ...home, ...lit].map(byId));
+    this.viewport.keepInSight([...coming, ...lit.slice(0, 1), ...home, ...lit].map(byId));
     for (const button of byId("lines").querySelectorAll("button")) {
       button.ariaCurrent = button.value === line ? "step" : null;
     }

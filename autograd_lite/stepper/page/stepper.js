@@ -176,7 +176,7 @@ export class StepperPage {
     const isAsking = this.scene.quiz && this.quiz.update(now - seed - 1);
     const asked = isAsking ? moments[now + 1].home : [];
     markOnly("asked", asked);
-    this.stage.play(moments.slice(0, now + 1), shown, asked);
+    this.stage.play(moments.slice(0, now + 1), shown, now ? asked : moments[1].lit);
     byId("spoken").textContent = [title, ...shown.map(({ spoken }) => spoken)].join(". ");
     showProgress(this, title);
     if (now === this.furthest) this.pause();

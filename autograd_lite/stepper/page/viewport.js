@@ -66,7 +66,10 @@ export class Viewport {
   }
 
   get scale() {
-    if (this.zoom === "auto") return Math.max(this.fitting, (SMALLEST_TEXT + 0.01) / this.textSize);
+    if (this.zoom === "auto") {
+      if (this.fitting * this.textSize >= SMALLEST_TEXT) return this.fitting;
+      return (innerWidth < 1150 ? SMALLEST_TEXT + 0.01 : rem()) / this.textSize;
+    }
     return this.zoom === "whole"
       ? this.fitting
       : clamp(this.zoom, this.fitting, 80 / this.textSize);
