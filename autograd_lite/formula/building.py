@@ -10,10 +10,11 @@ from autograd_lite.engine.functions import total
 from autograd_lite.engine.records import Shape
 from autograd_lite.engine.value import Value
 from autograd_lite.formula.errors import Span
-from autograd_lite.formula.grammar import Statement, parse
+from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names, needed_inputs
 from autograd_lite.formula.terms import MOST_WORK, Term, in_order, require_affordable, work_out
+from autograd_lite.formula.trees import Statement
 from autograd_lite.formula.values import make_input, numbers_of, read_values
 
 

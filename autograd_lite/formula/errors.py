@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+TWO_WAYS = "this can be read two ways"
 _SHOWN = 30  # characters on each side of the ▶
 
 

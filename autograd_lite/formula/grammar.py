@@ -7,62 +7,16 @@ postfix   a.T, a[0], a.sum()
 atom      2, x, f(a, b), (a), [a, b; c, d], |a|, ‖a‖, \\frac{a}{b}
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from autograd_lite.formula.errors import FormulaError, Span
+from autograd_lite.formula.errors import TWO_WAYS, FormulaError, Span
 from autograd_lite.formula.functions import function_name, is_reserved, unknown_function
 from autograd_lite.formula.spelling import APPLIED_TO, TIMES
 from autograd_lite.formula.tokens import MOST_BRACKETS, Token, statements
-
-MOST_DEPTH = 1_000
+from autograd_lite.formula.trees import Statement, Tree
 
 POWERS = ("^", "**", ".^")
 PRODUCTS = ("*", "/", "×", "·", "@", "⊙", ".*", "./")
-TWO_WAYS = "this can be read two ways"
-
-
-class Tree:
-    """An expression. Its `token` is its number, name or sign, which is empty for 2x."""
-
-    __slots__ = ("depth", "kind", "operands", "span", "token")
-
-    def __init__(self, kind: str, token: Token, span: Span, operands: Sequence[Tree] = ()) -> None:
-        self.kind, self.token, self.span, self.operands = kind, token, span, operands
-        self.depth: int = max((tree.depth + (kind != "group") for tree in operands), default=0)
-        if self.depth > MOST_DEPTH:
-            raise span.error(f"one statement chains at most {MOST_DEPTH:,} operations, so split it")
-
-    def ungrouped(self) -> Tree:
-        """The expression without the brackets around it."""
-        return self.operands[0].ungrouped() if self.kind == "group" else self
-
-    def is_raised_to_t(self) -> bool:
-        """Whether it is a^T: the transpose of an array, but a power of a number."""
-        if self.kind != "power" or self.token.text != "^":
-            return False
-        exponent = self.operands[1].ungrouped()
-        return exponent.token.text == "T" and not exponent.operands
-
-    def walk(self) -> list[Tree]:
-        """Every part, from left to right and operands first. No recursion: sums run long."""
-        order, waiting = [], [self]
-        while waiting:
-            order.append(waiting.pop())
-            waiting += order[-1].operands
-        return order[::-1]
-
-
-class Statement(NamedTuple):
-    """`name = expression`, as it was typed from `start` to `end`. The last may have no name."""
-
-    name: str | None
-    text: str
-    start: int
-    end: int
-    expression: Tree
 
 
 def parse(formula: str, has_arrays: bool = False) -> list[Statement]:
@@ -319,12 +273,14 @@ class _Parser:
         return [tree for row in self.rows(("comma",)) for tree in row]
 
     def rows(self, separators: tuple[str, ...]) -> list[list[Tree]]:
+        """What the next brackets hold, parted by the kinds of token that may stand there."""
         self.take()
         outer, self.open_bar = self.open_bar, ""
         rows: list[list[Tree]] = [[]]
         while self.next.kind != "close":
-            is_new_row = not rows[-1] and "end" in separators
-            if not (is_new_row and self.next.kind in separators):  # a row may be empty
+            ahead = [token.text for token in self.tokens[self.at : self.at + 2]]
+            is_empty_row = not rows[-1] and (ahead[0] == ";" or ahead == [",", ";"])
+            if not (is_empty_row and "end" in separators):
                 rows[-1].append(self.sum())
             if self.next.kind == "comma" and "comma" in separators:
                 self.take()
@@ -338,7 +294,7 @@ class _Parser:
         return rows
 
     def brackets(self) -> Tree:
-        """A group, or a vector ("array") or matrix ("rows") written out."""
+        """A group, or an array that is written out."""
         bracket, start = self.next, self.at + 1
         rows = self.rows(("comma", "end") if bracket.text == "[" else ())
         filled = [row for row in rows if row]

@@ -7,7 +7,7 @@ from typing import Any
 from autograd_lite.engine import functions, ops
 from autograd_lite.engine.arrays import Array, as_array
 from autograd_lite.engine.rows import is_row
-from autograd_lite.formula.errors import Span
+from autograd_lite.formula.errors import TWO_WAYS, Span
 from autograd_lite.formula.functions import (
     CONSTANTS,
     FUNCTIONS,
@@ -16,7 +16,6 @@ from autograd_lite.formula.functions import (
     squared_norm,
     unknown_function,
 )
-from autograd_lite.formula.grammar import TWO_WAYS, Tree
 from autograd_lite.formula.names import no_value
 from autograd_lite.formula.spelling import plain
 from autograd_lite.formula.terms import (
@@ -28,6 +27,7 @@ from autograd_lite.formula.terms import (
     raised,
     transposed,
 )
+from autograd_lite.formula.trees import Tree
 
 Known = Mapping[str, Term]
 

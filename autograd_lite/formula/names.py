@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from autograd_lite.formula.errors import FormulaError
 from autograd_lite.formula.functions import CONSTANTS, function_name, is_reserved
-from autograd_lite.formula.grammar import Statement, Tree
 from autograd_lite.formula.terms import Term
 from autograd_lite.formula.tokens import Token
+from autograd_lite.formula.trees import Statement, Tree
 
 _TAKE_ARRAYS = ("softmax", "cross_entropy", "sum", "mean", "norm", "dot", "outer", "conv")
 

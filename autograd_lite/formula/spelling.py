@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from autograd_lite.formula.errors import Span
+from autograd_lite.formula.errors import TWO_WAYS, Span
 
 # Word puts these invisible signs between a function and its operand, and between two factors.
 APPLIED_TO = "\u2061"
@@ -137,7 +137,7 @@ def _number_arrays(source: Source) -> None:
         inside = found[0][1:-1].strip()
         if re.fullmatch(rf"{entry}(?:\s+(?=[-+]){entry})+", inside):
             raise source.span(*found.span()).error(
-                "this can be read two ways, as a vector or as a sum",
+                f"{TWO_WAYS}, as a vector or as a sum",
                 f"[{', '.join(inside.split())}]",
                 "[" + re.sub(r"\s+([-+])", r" \1 ", inside) + "]",
             )
@@ -159,6 +159,8 @@ def _word_matrix(found: re.Match[str]) -> str:
 
 
 def _latex(source: Source) -> None:
+    r"""Rewrite the commands that have a meaning here, but for \frac, which the grammar reads."""
+    # Each \\ becomes \cr at first, so that its second backslash cannot start a command.
     source.replace(r"\\\\(?:\[[-0-9.]+[a-z]{2}\])?", "\\\\cr ")
     source.replace(r"\\(?:label|tag|hspace)\*?\{[^{}]*\}", " ")
     matrix = r"\{(?:[pbB]?matrix|smallmatrix|array)\}"
@@ -181,6 +183,7 @@ def _latex(source: Source) -> None:
 
 
 def _matrix_rows(found: re.Match[str]) -> str:
+    # The length stays the same, so that an error can point to one entry.
     return found[0].replace("&", ",").replace("\\cr ", ",;  ").replace("\n", " ")
 
 

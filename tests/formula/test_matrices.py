@@ -190,6 +190,7 @@ def test_what_is_refused_comes_with_spellings_that_work(expression, offers):
         ("sum([s t; t s])", "comma between entries"),
         ("sum([s, t\n t, s])", "comma between entries"),
         ("sum([1, 2 -3])", "comma between entries"),
+        ("sum([,5])", "missing"),
         ("sum([1,5 2,5])", "operator"),
         ("sum([x, b])", "joins two vectors"),
         ("sum([[[1, 2]]])", "third axis"),
