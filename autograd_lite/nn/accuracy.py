@@ -16,20 +16,19 @@ _hits = ContextVar[list[Scalar] | None]("hits", default=None)
 
 
 @contextmanager
-def counting_hits() -> Iterator[list[Scalar]]:
-    """Gives a list that gains a 1 for each right answer in the block, and a 0 for each wrong."""
+def counting_hits(wanted: bool) -> Iterator[list[Scalar]]:
+    """Gives a list that, if wanted, gains 1 for each right answer in the block and 0 for others."""
     hits: list[Scalar] = []
-    token = _hits.set(hits)
+    token = _hits.set(hits if wanted else None)
     try:
         yield hits
     finally:
         _hits.reset(token)
 
 
-def note_class(scores: Sequence[Scalar], target: Scalar | Sequence[Scalar]) -> None:
-    """A hit if the target, an index or a one-hot row, is the class with the highest score."""
+def note_class(scores: Sequence[Scalar], index: Scalar) -> None:
+    """A hit if `index` is the class with the highest score."""
     if (hits := _hits.get()) is not None:
-        index = _argmax(target) if isinstance(target, Sequence) else target
         hits.append(where(abs(_argmax(scores) - index) < 0.5, 1.0, 0.0))
 
 

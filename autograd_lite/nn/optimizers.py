@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.value import Value
 
+Parameters = Iterable[Value | Array]
 State = tuple[Any, ...]
 
 
@@ -21,14 +23,12 @@ class Optimizer:
 
     state_size = 0
 
-    def __init__(self, params: Iterable[Value], lr: float) -> None:
+    def __init__(self, params: Parameters, lr: float) -> None:
         if not isinstance(params, Iterable):
-            raise TypeError("an optimiser takes a list of Values, such as model.parameters()")
-        self.params = list(dict.fromkeys(params))
+            raise TypeError("an optimiser takes a list, such as model.parameters()")
+        self.params = leaves(params)
         if not self.params:
             raise ValueError("the optimiser got no parameters")
-        if not all(isinstance(p, Value) and not p.parents for p in self.params):
-            raise TypeError("an optimiser changes leaves only: Values that no operation made")
         self.lr = _setting("lr", lr)
         self.steps = 0
         self.state: list[State] = [(0.0,) * self.state_size] * len(self.params)
@@ -57,6 +57,10 @@ class Optimizer:
         for parameter in self.params:
             parameter.grad = 0.0
 
+    def __repr__(self) -> str:
+        settings = [f"{k}={x:g}" for k, x in vars(self).items() if isinstance(x, float) and x]
+        return f"{type(self).__name__}({', '.join(settings)})"
+
 
 class SGD(Optimizer):
     """Gradient descent, θ ← θ − lr × gradient, with optional momentum and weight decay.
@@ -71,7 +75,7 @@ class SGD(Optimizer):
     state_size = 1
 
     def __init__(
-        self, params: Iterable[Value], lr: float, momentum: float = 0, weight_decay: float = 0
+        self, params: Parameters, lr: float, momentum: float = 0, weight_decay: float = 0
     ) -> None:
         super().__init__(params, lr)
         self.momentum = _setting("momentum", momentum)
@@ -94,7 +98,7 @@ class Adam(Optimizer):
 
     def __init__(
         self,
-        params: Iterable[Value],
+        params: Parameters,
         lr: float = 1e-3,
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
@@ -114,6 +118,16 @@ class Adam(Optimizer):
         rate = self.lr / (1 - self.beta1**step)
         size = ops.sqrt(square * (1 / (1 - self.beta2**step)))
         return weight - ops.div(rate * mean, size + self.eps), (mean, square)
+
+
+def leaves(params: Parameters) -> list[Value]:
+    """Each `Value` once, with an array's entries in its place."""
+    found = [x for p in params for x in (p.entries if isinstance(p, Array) else [p])]
+    if not all(isinstance(p, Value) and not p.parents for p in found):
+        raise TypeError(
+            "an optimiser changes leaves only: Values and arrays that no operation made"
+        )
+    return list(dict.fromkeys(found))
 
 
 def _setting(name: str, given: float, below: float = math.inf) -> float:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from autograd_lite.files import PathLike, write_whole
-from autograd_lite.nn.layers import MLP, Layer
+from autograd_lite.nn.data import Fitted, fitted, remember
+from autograd_lite.nn.layers import MLP, Layer, Neuron
 from autograd_lite.nn.options import ACTIVATIONS, activation_name
 
 FORMAT = "autograd-lite-model"
@@ -30,6 +31,11 @@ def save(model: MLP, path: PathLike) -> None:
         "layers": [_describe(layer) for layer in model.layers],
         "state": model.state_dict(),
     }
+    columns, threshold = fitted(model)
+    if columns and all(isinstance(name, (str, int)) for name in columns):
+        document["columns"] = columns
+    if threshold is not None:
+        document["threshold"] = threshold
     write_whole(path, json.dumps(document, indent=1) + "\n")
 
 
@@ -53,6 +59,7 @@ def _is_plain(model: MLP) -> bool:
     return (
         type(model).__call__ is MLP.__call__
         and all(type(layer) is Layer for layer in model.layers)
+        and all(type(neuron) is Neuron for layer in model.layers for neuron in layer.neurons)
         and len(model.parameters()) == inside
     )
 
@@ -97,4 +104,6 @@ def _rebuild(document: Any) -> MLP:
     model.load_state_dict(state)
     if not all(math.isfinite(parameter.data) for parameter in model.parameters()):
         raise ValueError("a weight is not a finite number")
+    threshold = float(document["threshold"]) if "threshold" in document else None
+    remember(model, Fitted(tuple(document.get("columns", ())), threshold))
     return model

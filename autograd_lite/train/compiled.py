@@ -11,7 +11,8 @@ from autograd_lite.compiler.native import Floats, Ints
 from autograd_lite.compiler.programs import check_targets, tile_for, training_program
 from autograd_lite.compiler.trace import trace
 from autograd_lite.compiler.update import trace_update
-from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.value import Value
+from autograd_lite.nn.data import naming_row
 from autograd_lite.train.task import Task
 
 # Native code returns after about this many operands, a few hundredths of a second.
@@ -54,10 +55,11 @@ class _Run:
         self.table[:, :width], self.table[:, width:] = task.inputs, task.targets
 
         columns = [Value(number) for number in self.table[0].tolist()]
-        traced = trace(
-            lambda: task.row_loss(0, columns), [task.model, task.loss], task.parameters, columns
-        )
-        _refuse_old_results(traced.shared, task.parameters)
+        with naming_row(0):
+            traced = trace(
+                lambda: task.measure(columns)[0], [task.model, task.loss], task.parameters, columns
+            )
+        task.refuse_old_results(traced.shared)
         shared = [leaf.data for leaf in traced.shared]
         check_targets(traced, shared, self.table)
 
@@ -114,7 +116,9 @@ class _Run:
                 done += len(sums)
                 finished = losses[len(task.history.losses) - earlier : done // len(starts)]
                 task.history.losses += (finished.sum(axis=1) / rows).tolist()
-                task.report(earlier + batches[-1] / rows, sums[-1] / (batches[-1] - batches[-2]))
+                task.progress.show(
+                    earlier + batches[-1] / rows, sums[-1] / (batches[-1] - batches[-2])
+                )
             elif len(sums) > 1:  # go back, and close in on the step that failed
                 self.cells[:] = self.last_finite
                 stretch = len(sums) // 2
@@ -130,13 +134,3 @@ class _Run:
             self._hand_back_gradients(self.cells)
             self.task.require_finite_weights(self.cells[self.weights].tolist())
         self._load(careful=True)
-
-
-def _refuse_old_results(leaves: list[Value], trained: list[Value]) -> None:
-    for leaf in leaves:
-        if leaf.parents and not set(trained).isdisjoint(topological_order(leaf)):
-            raise ValueError(
-                f"the loss uses a Value that was computed from the parameters before fit began "
-                f"({leaf.label or 'a ' + leaf.op.name + ' node'}), so it cannot follow them as "
-                "they change. Compute it inside the loss"
-            )

@@ -3,25 +3,32 @@
 from array import array
 from collections.abc import Callable, Sequence
 
-from autograd_lite.engine.functions import mean
+from autograd_lite.engine import ops
+from autograd_lite.engine.functions import total
+from autograd_lite.engine.rows import as_floats
+from autograd_lite.engine.value import Value, clock
+from autograd_lite.nn.module import in_mode
 from autograd_lite.train.task import Task
+
+# Gradients add up, so a batch goes backward a few rows at a time and its whole graph is never kept.
+ROWS_AT_ONCE = 8
+
+Measures = list[list[float]]  # `Task.measure` of each row
 
 
 def train(task: Task) -> None:
     """Run the task's epochs."""
-    rows, losses = len(task.inputs), task.history.losses
+    rows = len(task.inputs)
     undo_everything = _checkpoint(task)
     try:
         for epoch in range(task.epochs):
-            order, summed = _row_order(task), 0.0
+            order, measures = _row_order(task), []
             for start in range(0, rows, task.batch_size):
-                batch = order[start : start + task.batch_size]
-                batch_loss = _step(task, batch)
-                summed += batch_loss * len(batch)
-                task.report(epoch + (start + len(batch)) / rows, batch_loss)
-            losses.append(summed / rows)
+                measures += _step(task, order[start : start + task.batch_size])
+                task.progress.show(epoch + len(measures) / rows, _means(measures[start:])[0])
+            task.end_epoch(_means(measures), _validate(task))
     except (ValueError, TypeError):
-        if not losses:  # a bad row, met part of the way through the first epoch
+        if not task.history.losses:  # a bad row, met part of the way through the first epoch
             undo_everything()
         raise
 
@@ -33,12 +40,12 @@ def _row_order(task: Task) -> Sequence[int]:
     return sorted(rows, key=array("I", task.shuffle_keys(epochs=1)).__getitem__)
 
 
-def _step(task: Task, batch: Sequence[int]) -> float:
-    """One whole update, or none. Returns the batch's loss."""
-    batch_loss = mean(map(task.row_loss, batch))
-    task.require_finite_loss(batch_loss.data, batch)
+def _step(task: Task, batch: Sequence[int]) -> Measures:
+    """One whole update, or none."""
     task.optimizer.zero_grad()
-    batch_loss.backward()
+    began, measures = next(clock), []
+    for start in range(0, len(batch), ROWS_AT_ONCE):
+        measures += _add_gradients(task, batch[start : start + ROWS_AT_ONCE], len(batch), began)
     undo = _checkpoint(task)
     try:
         task.optimizer.step()
@@ -46,7 +53,41 @@ def _step(task: Task, batch: Sequence[int]) -> float:
     except BaseException:
         undo()
         raise
-    return float(batch_loss.data)
+    return measures
+
+
+def _add_gradients(task: Task, rows: Sequence[int], batch_size: int, began: int) -> Measures:
+    """Add these rows' share of the batch's gradient to each `.grad`."""
+    measured = [task.measure_row(i) for i in rows]
+    share = total(loss for loss, *_ in measured) / batch_size
+    task.refuse_old_results(_older_results(share, began))
+    task.require_finite_loss(share.data, rows)
+    share.backward()
+    return list(map(as_floats, measured))
+
+
+def _older_results(root: Value, began: int) -> list[Value]:
+    """The results that `root` uses which were made before the clock read `began`."""
+    found, seen = [root], {root}
+    for node in found:  # the list grows as we walk it
+        if node.born > began and node.op is not ops.detach:
+            for parent in node.parents:
+                if parent.parents and parent not in seen:
+                    seen.add(parent)
+                    found.append(parent)
+    return [node for node in found if node.born < began]
+
+
+def _validate(task: Task) -> list[float] | None:
+    if task.validation is None:
+        return None
+    rows = range(len(task.validation[0]))
+    with in_mode(task.model, training=False):
+        return _means([as_floats(task.measure_row(i, task.validation)) for i in rows])
+
+
+def _means(measures: Measures) -> list[float]:
+    return [sum(column) / len(column) for column in zip(*measures, strict=False)]
 
 
 def _checkpoint(task: Task) -> Callable[[], None]:

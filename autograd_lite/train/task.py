@@ -1,15 +1,18 @@
 """What the eager and the compiled training loops have in common."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
+from autograd_lite.engine.functions import mean
 from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.train.data import Table, read_row
+from autograd_lite.nn.accuracy import counting_hits
+from autograd_lite.nn.data import Rows, naming_row, read_row
 from autograd_lite.train.history import History
-from autograd_lite.train.progress import Report
+from autograd_lite.train.progress import Progress
 
 KEY_BYTES = 4
 
@@ -22,31 +25,76 @@ class Task:
     loss: Callable[[Any, Any], Value]
     optimizer: Any
     parameters: list[Value]
-    inputs: Table
-    targets: Table
+    inputs: Rows
+    targets: Rows
+    validation: tuple[Rows, Rows] | None
     epochs: int
     batch_size: int
     shuffler: Any  # a source of random numbers, or None to keep the rows in order
-    report: Report
+    progress: Progress
     history: History = field(default_factory=History)
+    # For each of the first few targets, an output and its loss: they show what kind of loss it is.
+    examples: dict[Any, tuple[Any, Value]] = field(default_factory=dict)
 
     def shuffle_keys(self, epochs: int) -> bytes:
         """A 32-bit key for each row in each epoch. Both loops sort the rows by these, stably."""
         keys: bytes = self.shuffler.randbytes(KEY_BYTES * len(self.inputs) * epochs)
         return keys
 
-    def row_loss(self, i: int, cells: list[Any] | None = None) -> Value:
-        """The loss of row `i`. `cells` can stand in for its inputs followed by its targets."""
-        cells = cells or read_row(self.inputs, i) + read_row(self.targets, i)
+    def measure(self, cells: list[Any]) -> list[Any]:
+        """The loss of a row, given as its inputs and then its targets.
+
+        With a validation set and a loss that classifies, the share of right answers follows it.
+        """
         width = len(self.inputs[0])
         target = cells[width] if len(cells) == width + 1 else cells[width:]
-        try:
-            result = self.loss(self.model(cells[:width]), target)
-        except ValueError as error:
-            raise ValueError(f"row {i}: {error}") from error
-        if not isinstance(result, Value):
-            raise TypeError(f"the loss must be a Value, not {type(result).__name__}")
-        return result
+        output = self.model(cells[:width])
+        with counting_hits(self.validation is not None) as hits:
+            loss = self.loss(output, target)
+        if not isinstance(loss, Value):
+            raise TypeError(f"the loss must be a Value, not {type(loss).__name__}")
+        if len(self.examples) < 2 and not isinstance(target, list):
+            self.examples.setdefault(target, (output, loss))
+        return [loss, mean(hits)] if hits else [loss]
+
+    def measure_row(self, i: int, validation: tuple[Rows, Rows] | None = None) -> list[Any]:
+        """`measure` of training row `i`, or of that row of the validation set."""
+        inputs, targets = validation or (self.inputs, self.targets)
+        with naming_row(i, "validation row" if validation else "row"):
+            return self.measure(read_row(inputs, i) + read_row(targets, i))
+
+    def row_loss(self, i: int) -> Value:
+        """The loss of training row `i`."""
+        loss: Value = self.measure_row(i)[0]
+        return loss
+
+    def end_epoch(self, means: Sequence[float], validation: Sequence[float] | None = None) -> None:
+        """Add an epoch to the history. Each argument is the mean of `measure` over the rows."""
+        history = self.history
+        history.losses.append(means[0])
+        history.accuracies += means[1:]
+        if validation is not None:
+            history.validation_losses.append(validation[0])
+            history.validation_accuracies += validation[1:]
+
+    def refuse_old_results(self, older: Iterable[Value]) -> None:
+        """Refuse any of these nodes, all made before this step, that came from the parameters."""
+        results = [node for node in older if node.parents]
+        trained = set(self.parameters) if results else set()
+        seen: set[Value] = set()
+        for result in results:
+            behind = [result]
+            for node in behind:
+                if node in trained:
+                    raise ValueError(
+                        "the loss uses a Value that was computed from the parameters in an earlier "
+                        f"step or before fit began ({result.label or result.op.name + ' node'}), "
+                        "so it cannot follow them as they change. Compute it inside the model's "
+                        "call or the loss, or keep ag.detach of it if it is meant to stay fixed"
+                    )
+                if node not in seen and node.op is not ops.detach:
+                    seen.add(node)
+                    behind += node.parents
 
     def require_finite_loss(self, batch_loss: float, batch: Iterable[int]) -> None:
         """Stop training if the loss of these rows is not finite, and say where that began."""

@@ -52,3 +52,12 @@ def test_a_parameter_listed_twice_moves_once():
 def test_mistakes_are_named(attempt, message):
     with pytest.raises((ValueError, TypeError), match=message):
         attempt()
+
+
+def test_arrays_may_stand_in_the_list():
+    W, b = ag.array([[1, 2], [3, 4]]), Value(5)
+    (ag.total(W * W) + b).backward()
+    nn.SGD([W, b, W[0]], lr=0.25).step()
+    assert (W.data, b.data) == ([[0.5, 1], [1.5, 2]], 4.75)
+    with pytest.raises(TypeError, match="leaves only"):
+        nn.SGD([W * 2], lr=0.25)

@@ -3,6 +3,8 @@
 import io
 import math
 import sys
+import threading
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -12,18 +14,7 @@ from numpy.testing import assert_allclose
 import autograd_lite as ag
 from autograd_lite import nn
 from autograd_lite.train import progress
-
-X, Y = [[0, 1], [1, 0], [1, 1], [2, 1], [1, 3]], [1, 0, 2, 1, 0]
-
-
-@pytest.fixture(params=[False, True], ids=["eager", "jit"])
-def fit(request):
-    def run(model, X=X, y=Y, lr=0.1, **options):
-        options.setdefault("optimizer", nn.SGD(model.parameters(), lr))
-        options = {"loss": nn.squared_error, "epochs": 2, "jit": request.param} | options
-        return ag.fit(model, X, y, **options)
-
-    return run
+from tests.train.conftest import X, Y
 
 
 @pytest.fixture
@@ -93,6 +84,9 @@ def with_cell(cell):
         (with_cell(math.inf), Y, "X row 3, column 1 is inf"),
         (np.array(with_cell(math.nan)), Y, "X row 3, column 1 is missing"),
         (np.ma.masked_equal(with_cell(9), 9), Y, "X row 3, column 1 is missing"),
+        (list(np.ma.masked_equal(with_cell(9), 9)), Y, "X row 3, column 1 is missing"),
+        (X, list(np.ma.masked_equal(Y, 2)), "y row 2, column 0 is missing"),
+        (pd.DataFrame(X).sample(frac=1, random_state=0), pd.Series(Y), r"y\.loc\[X\.index\]"),
         (pd.DataFrame(with_cell(None), columns=["a", "b"]), Y, "X row 3, column 'b' is missing"),
         (pd.DataFrame(with_cell("n/a"), columns=["a", "b"]), Y, "column 'b' is the text 'n/a'"),
         (X, pd.Series([1, 0, 2, 1, None], dtype="Int64"), "y row 4, column 0 is missing"),
@@ -164,7 +158,8 @@ def test_ctrl_c_leaves_the_weights_of_a_whole_step(fit, line, monkeypatch):
             return True
 
         def write(self, text):
-            raise KeyboardInterrupt
+            if "loss" in text:
+                raise KeyboardInterrupt
 
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setattr(sys, "stdout", Interrupting())
@@ -202,7 +197,7 @@ def test_the_progress_bar(fit, line, monkeypatch, capsys, terminal, wanted, quie
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     fit(line, progress=wanted)
     printed = capsys.readouterr().out
-    assert ("/2  loss" in printed and printed.endswith(" \r")) if shown else not printed
+    assert ("epoch 0.0/2" in printed and printed.endswith(" \r")) if shown else not printed
 
 
 @pytest.mark.parametrize(
@@ -218,3 +213,103 @@ def test_lookalikes_are_refused(X, loss, message):
     model = nn.MLP(1, [1], seed=0)
     with pytest.raises((TypeError, ValueError), match=message):
         ag.fit(model, X, [0, 1], loss=loss, optimizer=nn.SGD(model.parameters(), 0.1), epochs=1)
+
+
+def test_a_long_wait_says_what_it_is_for(monkeypatch):
+    said = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "compiling" in text:
+                said.set()
+
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(sys, "stdout", Terminal())
+    bar = progress.Progress(epochs=1, wanted=True)
+    with bar.waiting("compiling"):
+        assert said.wait(timeout=60)
+    bar.close()
+
+
+class Scaled(nn.Module):
+    def __init__(self, when):
+        self.log_k, self.when = ag.Value(0), when
+        self.k = ag.exp(self.log_k) if when == "at first" else None
+
+    def __call__(self, x):
+        if self.k is None or self.when == "each call":
+            self.k = ag.exp(self.log_k)
+        return self.k * x[0]
+
+
+@pytest.mark.parametrize("when", ["at first", "first call"])
+def test_a_result_kept_from_earlier_is_refused(fit, when):
+    model = Scaled(when)
+    with pytest.raises((ValueError, TypeError), match=r"fit began \(exp node\)|keeps|changes"):
+        fit(model, batch_size=1)
+    assert weights(model) == [0]
+
+
+def test_a_penalty_built_outside_the_loss_is_refused(fit, line):
+    penalty = ag.total(p * p for p in line.parameters()).named("penalty")
+    with pytest.raises(ValueError, match=r"\(penalty\).*inside the model's call or the loss"):
+        fit(line, loss=lambda out, y: nn.squared_error(out, y) + penalty)
+
+
+def test_an_old_result_that_cannot_go_stale_is_a_constant(fit):
+    losses = []
+    for make in (lambda w: w.data, ag.detach, lambda w: ag.Value(w.data) * 1):
+        model = nn.MLP(2, [1], seed=0)
+        old = make(model.parameters()[0])
+        losses.append(fit(model, loss=lambda out, y, old=old: (out - y * old) ** 2).losses)
+    assert_allclose(losses[1:], [losses[0]] * 2, rtol=1e-12)
+
+
+def test_memory_does_not_grow_with_the_rows():
+    def peak(rows):
+        model, inputs = nn.MLP(50, [8, 1], seed=0), np.ones((rows, 50))
+        sgd = nn.SGD(model.parameters(), 0.001)
+        tracemalloc.start()
+        ag.fit(model, inputs, inputs[:, 0], loss=nn.squared_error, optimizer=sgd, epochs=1)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(200) < 1.3 * peak(20)
+
+
+def test_a_model_of_arrays_takes_the_same_steps_as_a_layer(fit):
+    class Affine(nn.Module):
+        def __init__(self, state):
+            self.W, self.b = ag.array(state["weight"]), ag.array(state["bias"])
+
+        def __call__(self, x):
+            return self.W @ x + self.b
+
+    layer = nn.Layer(2, 3, activation=None, seed=0)
+    model = Affine(layer.state_dict())
+    fit(layer, X * 4, Y * 4, loss=nn.cross_entropy)
+    fit(model, X * 4, Y * 4, loss=nn.cross_entropy, optimizer=nn.SGD([model.W, model.b], 0.1))
+    assert_allclose(model.predict(X), layer.predict(X), rtol=1e-12)
+
+
+def test_columns_go_by_name_after_a_fit_on_a_frame(fit, line, tmp_path):
+    frame, twin = pd.DataFrame(X, columns=["a", "b"]), nn.MLP(2, [1], seed=0)
+    swapped = frame[["b", "a"]]
+    fit(line, frame)
+    fit(line, swapped)
+    fit(twin, epochs=4)
+    nn.save(line, tmp_path / "line.json")
+    for model in (line, nn.load(tmp_path / "line.json")):
+        assert model.predict(swapped) == model.predict(X) == pytest.approx(twin.predict(X))
+        with pytest.raises(ValueError, match=r"\['a', 'b'\], but got \['a', 'c'\]"):
+            model.predict(frame.rename(columns={"b": "c"}))
+
+
+def test_a_frame_and_a_series_that_were_shuffled_together(fit, line):
+    frame = pd.DataFrame(X).assign(y=Y).sample(frac=1, random_state=0)
+    losses = fit(line, frame[[0, 1]], frame["y"]).losses
+    assert_allclose(losses, fit(nn.MLP(2, [1], seed=0)).losses)
