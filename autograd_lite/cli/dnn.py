@@ -20,8 +20,9 @@ from autograd_lite import nn, relu
 from autograd_lite.backprop.names import show_number
 from autograd_lite.formula import read_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
-from autograd_lite.textbook.comparison import Comparison, wrap
+from autograd_lite.textbook.comparison import Comparison
 from autograd_lite.train.fit import fit
+from autograd_lite.typeset.document import Document, Paragraph
 
 LARGEST = 300  # of n and m
 NUDGE_BUDGET = 300_000  # weights nudged × weights in a forward pass
@@ -66,6 +67,7 @@ def run(options: argparse.Namespace) -> int:
     say("\n".join(lesson.forward_lines(forward, y)))
     table = model.compare(x, y, sample=max(lesson.ROWS_SHOWN, NUDGE_BUDGET // size))
     say("\n".join(lesson.gradient_lines(model, forward, table, alpha)))
+    say("\n".join(lesson.matrix_lines(model, x, y)))
     model.step(x, y, alpha)
     after = model.forward_pass(x, y).loss
     before = show_number(forward.loss)
@@ -93,7 +95,7 @@ def _train(
     rows = [[a, b, *[0] * (n - 2)][:n] for a in (0, 1) for b in (0, 1)]
     clicks = [math.prod(row[:2]) for row in rows]
     task = "x_1" if n == 1 else "x_1 · x_2 (a click only if both features are 1)"
-    say("\n" + wrap(f"Training by the same rule on y = {task}"))
+    say("\n" + _wrap(f"Training by the same rule on y = {task}"))
     sgd = nn.SGD(model.parameters(), lr=alpha)
     losses = fit(
         model,
@@ -110,12 +112,18 @@ def _train(
         say(f"  epoch {epoch:>7}  loss {show_number(losses[epoch - 1]):<10} {bar}")
     outputs = [model(row).data for row in rows]
     for row, click, output in zip(rows, clicks, outputs, strict=True):
-        shown = ", ".join(map(str, row[:4])) + ", …" * (n > 4)
+        shown = ", ".join(map(str, row if n <= 4 else [*row[:4], "…"]))
         say(f"  x = ({shown})  y = {click}  Output = {output:6.3f}")
     if max(abs(output - click) for output, click in zip(outputs, clicks, strict=True)) > 0.25:
-        dead = " A ReLU unit that is off for every sample stops learning." * uses_relu
-        say(wrap(f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs."))
+        dead = " A ReLU unit that is off for every sample stops learning." if uses_relu else ""
+        say(
+            _wrap(f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs.")
+        )
     return {"x": rows, "y": clicks, "losses": losses, "outputs": outputs}
+
+
+def _wrap(text: str) -> str:
+    return str(Document([Paragraph(text)]))
 
 
 def _weights(table: Comparison, alpha: float) -> list[dict[str, Any]]:

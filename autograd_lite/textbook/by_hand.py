@@ -12,7 +12,7 @@ from autograd_lite.nn import MLP, SGD, Layer
 Matrix = Iterable[Iterable[float]]
 
 
-class View(list[Any]):
+class Gathered(list[Any]):
     """A list gathered from the neurons. Setting an item would not reach them, so it is refused."""
 
     def __setitem__(self, index: Any, item: Any) -> NoReturn:

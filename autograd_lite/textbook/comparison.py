@@ -1,20 +1,20 @@
 """The table of each weight's gradient by formula, by `backward` and by nudging."""
 
-import html
 import math
-import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.names import show_factor, show_number
 from autograd_lite.calculus.differences import nudge, rounding_noise
 from autograd_lite.engine.value import Value
+from autograd_lite.typeset.document import Block, Document, Paragraph, Table
+from autograd_lite.typeset.terminal import COLUMNS
+from autograd_lite.typeset.text import aligned, visible, wrapped
 
-WIDTH = 80
 DIGITS = 6  # enough to see the three ways agree
 
 
-class Formula(NamedTuple):
+class ClosedFormula(NamedTuple):
     """One weight's closed formula: the `group` it is listed under, and the factors to multiply."""
 
     group: str
@@ -22,7 +22,7 @@ class Formula(NamedTuple):
     factors: tuple[float, ...]
 
 
-class Row(NamedTuple):
+class WeightCheck(NamedTuple):
     """One weight's gradient, three ways. `finite_difference` is None if it was not sampled."""
 
     group: str
@@ -40,17 +40,17 @@ class Row(NamedTuple):
         return self.weight - alpha * self.by_backward
 
 
-class Comparison(list[Row]):
-    """A `Row` for each weight, from the output back to the input. It prints as a table."""
+class Comparison(list[WeightCheck]):
+    """A `WeightCheck` for each weight, from the output back to the input. It prints as a table."""
 
     @property
     def ok(self) -> bool:
         """Whether the three ways agree for every weight."""
         return all(row.agrees for row in self)
 
-    def groups(self) -> dict[str, list[Row]]:
+    def groups(self) -> dict[str, list[WeightCheck]]:
         """The rows under each general formula."""
-        grouped: dict[str, list[Row]] = {}
+        grouped: dict[str, list[WeightCheck]] = {}
         for row in self:
             grouped.setdefault(row.group, []).append(row)
         return grouped
@@ -69,34 +69,29 @@ class Comparison(list[Row]):
         return "\n\n".join([*tables, self.verdict()])
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: Iterable[str], extra: str = "") -> str:
-            return f"<tr>{''.join(f'<{tag}{extra}>{html.escape(c)}</{tag}>' for c in cells)}</tr>"
-
-        lines = [line("th", ["weight", "formula", *_HEADINGS])]
+        blocks: list[Block] = []
         for group, rows in self.groups().items():
-            lines.append(line("th", [group], ' colspan="5" style="text-align: left"'))
-            lines += [
-                line("td", [row.label + _flag(row), row.formula, *_three(row)]) for row in rows
-            ]
-        return f"<table>{''.join(lines)}</table><p>{html.escape(self.verdict())}</p>"
+            cells = [[row.label + _flag(row), row.formula, *_three(row)] for row in rows]
+            blocks += [Paragraph(group), Table(["weight", "formula", *_HEADINGS], cells)]
+        return Document([*blocks, Paragraph(self.verdict())]).html()
 
 
 def compare_three_ways(
-    formulas: Sequence[Formula], loss: Callable[[], Value], sample: int | None
+    formulas: Sequence[ClosedFormula], loss: Callable[[], Value], sample: int | None
 ) -> Comparison:
     """Check the formulas against `loss()`, nudging the first `sample` weights of each group."""
     root = loss()
     weights = [formula.weight for formula in formulas]
     noise = rounding_noise(root)
     by_backward = _backward_without_trace(root, weights)
-    # Terms of a sum can cancel, and then the two orders of summing leave different crumbs.
-    crumb = 1e-13 * max(map(abs, by_backward))
+    # Terms of a sum can cancel, and then the two orders of summing round differently.
+    rounding = 1e-13 * max(map(abs, by_backward))
     seen: dict[str, int] = {}
     table = Comparison()
     for (group, weight, factors), backward in zip(formulas, by_backward, strict=True):
         seen[group] = seen.get(group, 0) + 1
         by_formula = math.prod(factors)
-        agrees = math.isclose(by_formula, backward, rel_tol=1e-9, abs_tol=crumb)
+        agrees = math.isclose(by_formula, backward, rel_tol=1e-9, abs_tol=rounding)
         slope, at_kink = None, False
         if sample is None or seen[group] <= sample:
             estimate = nudge(lambda: loss().data, weight, root.data, noise)
@@ -104,44 +99,42 @@ def compare_three_ways(
             agrees = agrees and (at_kink or estimate.allows(backward))
         label, text = str(weight.label), show_product(factors)
         table.append(
-            Row(group, label, weight.data, text, by_formula, backward, slope, at_kink, agrees)
+            WeightCheck(
+                group, label, weight.data, text, by_formula, backward, slope, at_kink, agrees
+            )
         )
     return table
 
 
-def text_table(rows: Sequence[Row], alpha: float | None = None) -> str:
+def text_table(rows: Sequence[WeightCheck], alpha: float | None = None) -> str:
     """Two lines for each weight. With `alpha`, a last column gives the weight after the update."""
-
-    def line(label: str, cells: Sequence[str]) -> str:
-        return f"{label:<10}" + "".join(f"{cell:>14}" for cell in cells)
-
-    lines = [line("weight", [*_HEADINGS, *(["old weight", "new weight"] * (alpha is not None))])]
-    for row in rows:
-        moved = [] if alpha is None else [row.weight, row.updated(alpha)]
-        lines.append(line(row.label, _three(row) + [show_number(w, DIGITS) for w in moved]))
-        lines.append(wrap(f"    = {row.formula}{_flag(row)}"))
+    cells = [["weight", *_HEADINGS], *([visible(row.label), *_three(row)] for row in rows)]
+    if alpha is not None:
+        cells[0] += ["old weight", "new weight"]
+        for row, own in zip(rows, cells[1:], strict=True):
+            own += [show_number(weight, DIGITS) for weight in (row.weight, row.updated(alpha))]
+    header, *numbers = aligned(cells, left=1)
+    lines = [header]
+    for row, line in zip(rows, numbers, strict=True):
+        formula = wrapped(f"= {row.formula}{_flag(row)}", COLUMNS - 4)
+        lines += [line, *(f"    {part}" for part in formula)]
     return "\n".join(lines)
 
 
 def show_product(factors: Iterable[float]) -> str:
-    """Factors as they are written by hand, with negative ones in brackets."""
-    return " · ".join(f"({show_number(f)})" if f < 0 else show_number(f) for f in factors)
-
-
-def wrap(text: str) -> str:
-    """Fit a line to the terminal."""
-    return textwrap.fill(text, WIDTH, subsequent_indent=" " * 8, break_on_hyphens=False)
+    """Factors as they are written by hand."""
+    return " · ".join(map(show_factor, factors))
 
 
 _HEADINGS = ["by formula", "by backward", "finite diff."]
 
 
-def _three(row: Row) -> list[str]:
+def _three(row: WeightCheck) -> list[str]:
     numbers = (row.by_formula, row.by_backward, row.finite_difference)
     return ["-" if number is None else show_number(number, DIGITS) for number in numbers]
 
 
-def _flag(row: Row) -> str:
+def _flag(row: WeightCheck) -> str:
     return "  (DISAGREE)" if not row.agrees else "  (at a kink)" if row.at_kink else ""
 
 

@@ -9,7 +9,7 @@ from autograd_lite.engine.value import Scalar, Value
 from autograd_lite.nn.layers import MLP, Inputs
 from autograd_lite.nn.options import Activation
 from autograd_lite.textbook import by_hand
-from autograd_lite.textbook.comparison import Comparison, Formula, compare_three_ways
+from autograd_lite.textbook.comparison import ClosedFormula, Comparison, compare_three_ways
 
 FORMULAS = {
     "p": "∂Loss/∂p_i = e · g_i",
@@ -73,12 +73,12 @@ class ThreeLayerDNN(MLP):
     @property
     def w(self) -> list[list[Value]]:
         """`w[i][j]` carries input j to unit i of the first hidden layer."""
-        return by_hand.View(neuron.w for neuron in self.layers[0].neurons)
+        return by_hand.Gathered(neuron.w for neuron in self.layers[0].neurons)
 
     @property
     def n(self) -> list[list[Value]]:
         """`n[i][j]` carries unit j of the first hidden layer to unit i of the second."""
-        return by_hand.View(neuron.w for neuron in self.layers[1].neurons)
+        return by_hand.Gathered(neuron.w for neuron in self.layers[1].neurons)
 
     @property
     def p(self) -> list[Value]:
@@ -128,16 +128,22 @@ class ThreeLayerDNN(MLP):
         """Update all the weights once, at the rate `alpha`. Returns the loss before the update."""
         return by_hand.descend(self, self.loss(x, y), alpha)
 
-    def _formulas(self, x: Inputs, y: Scalar) -> list[Formula]:
+    def _formulas(self, x: Inputs, y: Scalar) -> list[ClosedFormula]:
         f = self.forward_pass(x, y)
-        formulas = [Formula(FORMULAS["p"], p_i, (f.e, f.g[i])) for i, p_i in enumerate(self.p)]
+        formulas = [
+            ClosedFormula(FORMULAS["p"], p_i, (f.e, f.g[i])) for i, p_i in enumerate(self.p)
+        ]
         for i, (p_i, row) in enumerate(zip(self.p, self.n, strict=True)):
             for j, n_ij in enumerate(row):
-                formulas.append(Formula(FORMULAS["n"], n_ij, (f.e, p_i.data, f.slope_z[i], f.h[j])))
+                formulas.append(
+                    ClosedFormula(FORMULAS["n"], n_ij, (f.e, p_i.data, f.slope_z[i], f.h[j]))
+                )
         for i, row in enumerate(self.w):
             over_k = sum(map(prod, self.path_factors(f, i)))
             for j, w_ij in enumerate(row):
-                formulas.append(Formula(FORMULAS["w"], w_ij, (f.e, over_k, f.slope_a[i], f.x[j])))
+                formulas.append(
+                    ClosedFormula(FORMULAS["w"], w_ij, (f.e, over_k, f.slope_a[i], f.x[j]))
+                )
         return formulas
 
 

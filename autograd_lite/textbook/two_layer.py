@@ -10,7 +10,7 @@ from autograd_lite.nn import Layer, squared_error
 from autograd_lite.nn.layers import MLP, Inputs
 from autograd_lite.nn.options import Activation
 from autograd_lite.textbook import by_hand
-from autograd_lite.textbook.comparison import Comparison, Formula, compare_three_ways
+from autograd_lite.textbook.comparison import ClosedFormula, Comparison, compare_three_ways
 
 Loss = Callable[[Any, Any], Value]
 
@@ -67,7 +67,7 @@ class TwoLayerNet(MLP):
     @property
     def U(self) -> list[list[Value]]:
         """`U[i][j]` carries input j to hidden unit i."""
-        return by_hand.View(neuron.w for neuron in self.layers[0].neurons)
+        return by_hand.Gathered(neuron.w for neuron in self.layers[0].neurons)
 
     @property
     def b1(self) -> list[Value]:
@@ -77,7 +77,7 @@ class TwoLayerNet(MLP):
     @property
     def V(self) -> list[list[Value]]:
         """`V[i][j]` carries hidden unit j to output i."""
-        return by_hand.View(neuron.w for neuron in self.layers[1].neurons)
+        return by_hand.Gathered(neuron.w for neuron in self.layers[1].neurons)
 
     @property
     def b2(self) -> list[Value]:
@@ -115,9 +115,9 @@ class TwoLayerNet(MLP):
         ):
             for i, unit in enumerate(getattr(self, weights)):
                 for weight, source in zip(unit, sources, strict=True):
-                    formulas.append(Formula(FORMULAS[weights], weight, (*factors[i], source)))
+                    formulas.append(ClosedFormula(FORMULAS[weights], weight, (*factors[i], source)))
             for i, b in enumerate(getattr(self, bias)):
-                formulas.append(Formula(FORMULAS[bias], b, factors[i]))
+                formulas.append(ClosedFormula(FORMULAS[bias], b, factors[i]))
         return compare_three_ways(formulas, lambda: self.loss(row, y, loss), None)
 
     def step(self, x: Inputs, y: Any, alpha: float, loss: Loss = squared_error) -> float:
@@ -140,4 +140,4 @@ class TwoLayerNet(MLP):
 
 
 def _biases(layer: Layer) -> list[Value]:
-    return by_hand.View(neuron.b for neuron in layer.neurons if neuron.b is not None)
+    return by_hand.Gathered(neuron.b for neuron in layer.neurons if neuron.b is not None)

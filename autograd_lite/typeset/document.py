@@ -12,12 +12,14 @@ from autograd_lite.files import PathLike, write_whole
 from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
 from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
 from autograd_lite.typeset.text import (
+    aligned,
     escape_html,
     escape_latex,
     escape_markdown,
     pad,
     visible,
     width,
+    wrapped,
 )
 
 Piece = str | Expr
@@ -110,7 +112,7 @@ class Paragraph:
         self.pieces, self.leads_in = pieces, leads_in
 
     def _text(self) -> str:
-        return _wrapped("".join(map(_text, self.pieces)).split(" "), " ", COLUMNS)
+        return "\n".join(wrapped("".join(map(_text, self.pieces)), COLUMNS))
 
     def _markdown(self) -> str:
         return "".join(map(_markdown, self.pieces))
@@ -199,26 +201,19 @@ class Table:
     def _cells(self, show: Callable[[Piece], str]) -> list[list[str]]:
         return [[show(cell) for cell in row] for row in (self.header, *self.rows)]
 
-    def _widths(self, show: Callable[[Piece], str]) -> list[int]:
-        return [max(map(width, column)) for column in zip(*self._cells(show), strict=True)]
-
     def _text(self) -> str:
-        widths = self._widths(_text)
-        rows = [
-            [pad(cell, most + 2) for cell, most in zip(row, widths, strict=True)]
-            for row in self._cells(_text)
-        ]
-        if sum(widths) + 2 * (len(widths) - 1) <= COLUMNS:
-            return "\n".join("".join(row).rstrip() for row in rows)
-        indent = widths[0] + 2
-        stacks = (
-            "\n".join(_wrapped(cell.rstrip().split(" "), " ", COLUMNS - indent) for cell in row[1:])
-            for row in rows[1:]
-        )
-        return "\n".join(
-            row[0] + re.sub("\n+", "\n" + " " * indent, stack.strip())
-            for row, stack in zip(rows[1:], stacks, strict=True)
-        )
+        cells = self._cells(_text)
+        lines = aligned(cells)
+        if width(lines[0]) <= COLUMNS:
+            return "\n".join(line.rstrip() for line in lines)
+        indent = max(width(row[0]) for row in cells) + 2
+        lines = []
+        for first, *others in cells[1:]:
+            below = [line for cell in others if cell for line in wrapped(cell, COLUMNS - indent)]
+            lines += [
+                pad(first if k == 0 else "", indent) + line for k, line in enumerate(below or [""])
+            ]
+        return "\n".join(lines)
 
     def _markdown(self) -> str:
         header, *rows = self._cells(_markdown)
@@ -226,13 +221,14 @@ class Table:
 
     def _latex(self) -> str:
         # Typeset, a derivative is as wide as one of its halves.
-        widths = self._widths(lambda cell: re.sub(r"[∂d]\S+/(?=[∂d])|[_,]", "", _text(cell)))
+        cells = self._cells(lambda cell: re.sub(r"[∂d]\S+/(?=[∂d])|[_,]", "", _text(cell)))
+        widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
         most = _LATEX_COLUMNS  # the widest columns wrap, at the most that lets the table fit
-        while most > 1 and sum(min(room, most) + 2 for room in widths) > _LATEX_COLUMNS:
+        while most > 1 and sum(min(need, most) + 2 for need in widths) > _LATEX_COLUMNS:
             most -= 1
         share = f"{most / _LATEX_COLUMNS:.2f}"
         wrapping = rf">{{\raggedright\arraybackslash\lineskip=3pt}}p{{{share}\linewidth}}"
-        columns = "".join(wrapping if room > most else "l" for room in widths)
+        columns = "".join(wrapping if need > most else "l" for need in widths)
         header, *rows = (" & ".join(row) + r" \\" for row in self._cells(_latex))
         body = "\n".join(rf"\addlinespace {row}" for row in rows)
         return (
@@ -314,16 +310,6 @@ class Document:
 
 def _joined(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts))
-
-
-def _wrapped(items: Iterable[str], gap: str, room: int) -> str:
-    lines: list[str] = []
-    for item in items:
-        if lines and width(lines[-1] + gap + item) <= room:
-            lines[-1] += gap + item
-        else:
-            lines.append(item)
-    return "\n".join(lines)
 
 
 def _font_for(body: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from autograd_lite.backprop.expressions import Expr
 from autograd_lite.typeset.maths import as_text, sides, text_with_matrices
-from autograd_lite.typeset.text import pad, width
+from autograd_lite.typeset.text import aligned, pad, width
 
 COLUMNS = 80
 _INDENT = 4  # of the lines that continue an equation
@@ -47,12 +47,7 @@ def _boxes(expression: Expr) -> list[Box]:
 
 
 def _grid(matrix: Expr) -> Box:
-    cells = [[as_text(cell) for cell in row.parts] for row in matrix.parts]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    rows = [
-        "  ".join(" " * (most - width(cell)) + cell for cell, most in zip(row, widths, strict=True))
-        for row in cells
-    ]
+    rows = aligned([[as_text(cell) for cell in row.parts] for row in matrix.parts], left=0)
     if len(rows) == 1:
         return [f"[{rows[0]}]"]
     return [f"⎡{rows[0]}⎤", *(f"⎢{row}⎥" for row in rows[1:-1]), f"⎣{rows[-1]}⎦"]

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from wcwidth import wcswidth
 
@@ -65,3 +66,25 @@ def width(text: str) -> int:
 def pad(text: str, columns: int) -> str:
     """`text` with spaces after it, to fill so many columns."""
     return text + " " * (columns - width(text))
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int | None = None) -> list[str]:
+    """Rows of cells as lines of one width. Columns after the first `left` are set to the right."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+    def fill(k: int, cell: str) -> str:
+        space = " " * (widths[k] - width(cell))
+        return cell + space if left is None or k < left else space + cell
+
+    return ["  ".join(fill(k, cell) for k, cell in enumerate(row)) for row in rows]
+
+
+def wrapped(text: str, columns: int) -> list[str]:
+    """`text` broken at its spaces into lines of at most so many columns."""
+    lines: list[str] = []
+    for word in text.split(" "):
+        if lines and width(f"{lines[-1]} {word}") <= columns:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines

@@ -97,7 +97,7 @@ def test_compare_leaves_the_model_as_it_was():
     assert [(p.data, p.grad) for p in model.parameters()] == before
     assert [row.label for row in table][::6] == ["p_1", "n_2,1", "w_1,1"]
     assert max(map(len, str(table).splitlines())) <= 80
-    assert table._repr_html_().count("<tr>") == 1 + 3 + 18
+    assert table._repr_html_().count("<tr>") == 3 + 18
 
 
 def test_compare_notices_a_wrong_rule(monkeypatch):
