@@ -58,7 +58,8 @@ class Optimizer:
             parameter.grad = 0.0
 
     def __repr__(self) -> str:
-        settings = [f"{k}={x:g}" for k, x in vars(self).items() if isinstance(x, float) and x]
+        numbers = {name: x for name, x in vars(self).items() if isinstance(x, float)}
+        settings = [f"{name}={x:g}" for name, x in numbers.items() if x or name == "lr"]
         return f"{type(self).__name__}({', '.join(settings)})"
 
 

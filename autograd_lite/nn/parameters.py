@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import lru_cache, wraps
 from itertools import islice
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -33,7 +33,8 @@ class Holder:
         wrappers = {"__init__": _then_claiming, "__call__": _noting, "forward": _noting}
         for name, wrap in wrappers.items():
             method = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-            if isinstance(method, FunctionType) and not _is_ours(method.__globals__["__name__"]):
+            home = getattr(method, "__globals__", {}).get("__name__", "")
+            if isinstance(method, FunctionType) and not _is_ours(home):
                 setattr(cls, name, wrap(method))
 
     def __setattr__(self, name: str, held: object) -> None:
@@ -215,7 +216,7 @@ def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:
         return thing.items()
     if isinstance(thing, (set, frozenset)):
         return enumerate(sorted((x for x in thing if isinstance(x, Value)), key=lambda x: x.born))
-    if isinstance(thing, (Holder, SimpleNamespace)) or _is_users_own(type(thing).__module__):
+    if isinstance(thing, (Holder, SimpleNamespace)) or _is_users_own(type(thing)):
         state = object.__getstate__(thing)  # its __dict__, or that and its slots
         spaces = state if isinstance(state, tuple) else (state,)
         return [item for space in spaces if space for item in space.items() if item[0] != "_logs"]
@@ -228,9 +229,12 @@ def _is_ours(module: str) -> bool:
     return module.partition(".")[0] == "autograd_lite"
 
 
-@cache
-def _is_users_own(module: str) -> bool:
+@lru_cache
+def _is_users_own(kind: type) -> bool:
     """A library's objects, such as a figure, are large and hold no weights."""
+    module = kind.__module__
+    if module in ("__main__", "builtins"):  # a class that `exec` made also says "builtins"
+        return "__module__" in vars(kind) and kind not in (type, FunctionType)
     path = getattr(sys.modules.get(module), "__file__", None) or ""
     is_standard = module.partition(".")[0] in sys.stdlib_module_names
     return not (is_standard or _is_ours(module) or "-packages" in path)

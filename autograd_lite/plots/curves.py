@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.rows import as_floats
 from autograd_lite.engine.value import Value
-from autograd_lite.plots.style import legend, line_style, new_axes
+from autograd_lite.plots.style import COLOURS, legend, line_style, new_axes
 from autograd_lite.typeset.names import as_unicode
 
 MOST_NAMES = 16  # along the foot of a plot
@@ -42,10 +42,12 @@ def learning_curves(history: Any, ax: Any = None, label: str | None = None) -> A
     training, validation = _labels(label, "training", "validation")
     loss_curve(history.losses, ax, training)
     loss_curve(history.validation_losses, ax, validation)
+    _colour_by_run(ax)
     if history.accuracies and beside:
         _line(beside, history.accuracies, training, "epoch", "accuracy")
         _line(beside, history.validation_accuracies, validation, "epoch", "accuracy")
-        beside.yaxis.set_major_formatter(PercentFormatter(1))
+        _colour_by_run(beside)
+        beside.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     return ax
 
 
@@ -79,6 +81,7 @@ def gradient_flow(root: Value, ax: Any = None, label: str | None = None) -> Any:
     gradients = [float(np.mean(np.abs(line.gradients))) for line in lines]
     for sizes, name in zip((values, gradients), _labels(label, "value", "gradient"), strict=True):
         _line(ax, sizes, name, "from the input to the output", "mean size", marked=True)
+    _colour_by_run(ax)
     ax.set_yscale("log")
     places = range(len(lines), 0, -math.ceil(len(lines) / MOST_NAMES))[::-1]
     names = [as_unicode(lines[k - 1].label) for k in places]
@@ -89,6 +92,14 @@ def gradient_flow(root: Value, ax: Any = None, label: str | None = None) -> Any:
 
 def _labels(run: str | None, *curves: str) -> list[str]:
     return [f"{run}, {curve}" if run else curve for curve in curves]
+
+
+def _colour_by_run(ax: Any) -> None:
+    """Where runs of two lines each are compared, each has a colour, and its second is dashed."""
+    if len(ax.lines) > 2 and len(ax.lines) % 2 == 0:
+        for k, line in enumerate(ax.lines):
+            line.set(color=COLOURS[k // 2 % len(COLOURS)], linestyle="--" if k % 2 else "-")
+        legend(ax)
 
 
 def _line(

@@ -13,6 +13,8 @@ from autograd_lite.nn.optimizers import Optimizer
 from autograd_lite.nn.options import positive_count
 from autograd_lite.plots.style import legend, line_style, new_axes
 
+MOST_MARKS = 200
+
 Surface = Callable[[Value, Value], Scalar]
 Recipe = Optimizer | Callable[[list[Value]], Optimizer]
 
@@ -25,7 +27,7 @@ def descent(
     ax: Any = None,
     resolution: int = 80,
 ) -> Any:
-    """The route that each optimiser takes down `f(x, y)` from `start`, with a mark at each step.
+    """The route that each optimiser takes down `f(x, y)` from `start`, step by step.
 
     `optimizers` is a list, or a dict from a name to each. Give a function that makes one, as in
     `lambda params: nn.SGD(params, lr=0.1)`, or an optimiser of two `Value`s, which is not changed.
@@ -35,7 +37,7 @@ def descent(
         raise ValueError(f"start is a point of 2 numbers, but got {len(origin)}")
     recipes = optimizers if isinstance(optimizers, Iterable) else [optimizers]
     made = list(map(_make, recipes.values() if isinstance(recipes, Mapping) else recipes))
-    names = list(recipes if isinstance(recipes, Mapping) else map(repr, made))
+    names = list(recipes if isinstance(recipes, Mapping) else _names(made))
     if not made:
         raise ValueError("descent needs at least one optimiser")
     with quietly():
@@ -49,10 +51,12 @@ def descent(
         ax.contour(across, up, heights, levels, colors="0.7", linewidths=0.7, linestyles="-")
     for k, (name, route) in enumerate(zip(names, routes, strict=True)):
         label = f"{name} (diverges)" if _diverges(route) else str(name)
-        ax.plot(*route[:, :2].T, label=label, markersize=2.5, linewidth=1, **line_style(k, True))
+        style = line_style(k, marked=steps <= MOST_MARKS)
+        ax.plot(*route[:, :2].T, label=label, markersize=2.5, linewidth=1.2, **style)
     ax.scatter(*origin, c="black", marker="*", s=90, zorder=3, label="start")
     ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]], xlabel="x", ylabel="y")
-    legend(ax)
+    columns = 4 if max(len(str(name)) for name in names) < 12 else 2
+    legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False)
     return ax
 
 
@@ -86,15 +90,32 @@ def _height(f: Surface, x: float, y: float) -> float:
     return lift(f(Value(x), Value(y))).data
 
 
+def _names(optimizers: list[Optimizer]) -> list[str]:
+    """Each one's kind, with its settings if there is another of that kind."""
+    kinds = [type(optimizer).__name__ for optimizer in optimizers]
+    pairs = zip(kinds, optimizers, strict=True)
+    return [kind if kinds.count(kind) == 1 else repr(optimizer) for kind, optimizer in pairs]
+
+
+def _strides(route: Any) -> Any:
+    return np.hypot(*np.diff(route[:, :2], axis=0).T)
+
+
 def _diverges(route: Any) -> bool:
-    """Whether it ends far higher than it began, measured by what its first step changed."""
+    """Whether it ends far higher than it began, or in strides that have grown out of all bounds."""
     first, second, last = route[[0, 1, -1], 2]
-    return not (np.isfinite(last) and last - first <= 10 * abs(second - first))
+    strides = _strides(route)
+    has_fled = strides[-1] > 10 * (1 + strides[0] + np.hypot(*route[0, :2]))
+    return has_fled or not (np.isfinite(last) and last - first <= 10 * abs(second - first))
 
 
 def _corners(routes: list[Any]) -> tuple[Any, Any]:
-    """The corners of a view of the routes. Of one that diverges, the first steps are enough."""
-    points = np.concatenate([route[: 3 if _diverges(route) else None, :2] for route in routes])
+    """The corners of a view of the routes. One that diverges is followed until it speeds up."""
+    shown = []
+    for route in routes:
+        too_long = np.flatnonzero(_strides(route) > 3 * _strides(route)[0])
+        shown.append(route[: too_long[0] + 1] if _diverges(route) and too_long.size else route)
+    points = np.concatenate(shown)[:, :2]
     points = points[np.isfinite(points).all(axis=1)]
     span = np.ptp(points, axis=0)
     margin = 0.15 * np.maximum(span, 0.5 * span.max() or 5)

@@ -24,7 +24,7 @@ def line_style(k: int, marked: bool) -> dict[str, Any]:
     }
 
 
-def legend(ax: Any) -> None:
+def legend(ax: Any, **placing: Any) -> None:
     """Name each line and each set of points that has a label."""
-    for text in ax.legend(fontsize="small", framealpha=0.9).get_texts():
+    for text in ax.legend(fontsize="small", framealpha=0.9, **placing).get_texts():
         text.set_parse_math(False)  # a label's $ is a dollar

@@ -86,7 +86,10 @@ class Plain:
         self.w, self.itself = w, self
 
 
-@pytest.mark.parametrize("helper", [SimpleNamespace, Plain, Slotted])
+Executed = type("Executed", (Plain,), {"__module__": "builtins"})  # as `exec` makes them
+
+
+@pytest.mark.parametrize("helper", [SimpleNamespace, Plain, Slotted, Executed])
 def test_a_weight_in_a_helper_object_is_trained(helper):
     model = holding(part=helper(w=[helper(w=Value(1)), nn.Neuron(1, seed=0)]))
     assert list(model.state_dict()) == ["part.w.0.w", "part.w.1.weight", "part.w.1.bias"]

@@ -123,10 +123,13 @@ def test_descent_draws_each_step_of_each_optimiser():
     assert (list(drawn(ax)), x.data, given["b"].steps) == (["a", "b"], 9, 0)
 
 
-def test_a_route_that_diverges_is_named_and_does_not_take_over_the_view():
-    ax = plots.descent(bowl, (2, 1), [lambda p: nn.SGD(p, lr=0.25)], steps=5000, resolution=9)
-    assert list(drawn(ax)) == ["SGD(lr=0.25) (diverges)"]
-    assert max(np.abs(ax.get_ylim())) < 5
+@pytest.mark.parametrize("steps", [25, 2000])
+@pytest.mark.parametrize("f", [bowl, lambda x, y: x**2 - y**2])
+def test_a_route_that_diverges_is_named_and_does_not_take_over_the_view(f, steps):
+    optimizers = [lambda p: nn.SGD(p, lr=0.25), lambda p: nn.SGD(p, lr=0), nn.Adam]
+    ax = plots.descent(f, (2, 1), optimizers, steps=steps, resolution=9)
+    assert list(drawn(ax)) == ["SGD(lr=0.25) (diverges)", "SGD(lr=0)", "Adam"]
+    assert max(np.abs(ax.get_ylim())) < 15
 
 
 @pytest.mark.parametrize(
