@@ -1,11 +1,11 @@
-"""Print the speed tables: all three, or the one named."""
+"""Print the speed tables: all of them, or the one named."""
 
 import argparse
 from importlib import import_module
 
 from benchmarks.harness import describe_machine
 
-TABLES = ["eager", "compiled", "features"]
+TABLES = ["eager", "compiled", "playground", "features"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("table", nargs="?", choices=TABLES, help="one table (default: all)")

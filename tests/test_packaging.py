@@ -13,7 +13,7 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
 
 def allows(package, version, platform, machine):
     listed = map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["jit"])
-    here = {"sys_platform": platform, "platform_machine": machine, "python_version": "3.13"}
+    here = {"sys_platform": platform, "platform_machine": machine, "python_version": "3.11"}
     asked = [r for r in listed if r.name == package and (not r.marker or r.marker.evaluate(here))]
     return bool(asked) and all(version in requirement.specifier for requirement in asked)
 

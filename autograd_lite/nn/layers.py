@@ -58,7 +58,6 @@ class Neuron(Module):
         weights = first_weights(init, self.activation, positive_count("nin", nin), fan_out, seed)
         self.w = [Value(weight, "w") for weight in weights]
         self.b = Value(0.0) if bias else None
-        self.layer_name = "layer"
         self.relabel("w_", "b", "z", "h")
 
     def relabel(self, weights: str, bias: str, weighted_sum: str, output: str) -> None:
@@ -116,12 +115,11 @@ class Layer(Module):
             Neuron(nin, activation, bias, init, source, fused, fan_out=nout)
             for _ in range(positive_count("a layer's width", nout))
         ]
-        self.relabel("layer", "w", "b", "z", "h")
+        self.relabel("w", "b", "z", "h")
 
-    def relabel(self, name: str, weights: str, bias: str, weighted_sum: str, output: str) -> None:
-        """Name the layer and letter its parts: "w" labels the weights `w_1,1`, `w_1,2`, ..."""
+    def relabel(self, weights: str, bias: str, weighted_sum: str, output: str) -> None:
+        """Give its parts their letters: "w" labels the weights `w_1,1`, `w_1,2`, ..."""
         for i, neuron in enumerate(self.neurons, 1):
-            neuron.layer_name = name
             neuron.relabel(f"{weights}_{i},", f"{bias}_{i}", f"{weighted_sum}_{i}", f"{output}_{i}")
 
     def _state(self) -> dict[str, Any]:
@@ -197,7 +195,7 @@ class MLP(Module):
                 )
         for k, layer in enumerate(self.layers, 1):
             output = "out" if k == len(self.layers) else f"h{k}"
-            layer.relabel(f"layer {k}", f"w{k}", f"b{k}", f"z{k}", output)
+            layer.relabel(f"w{k}", f"b{k}", f"z{k}", output)
 
     def _state(self) -> dict[str, Any]:
         # In PyTorch's Sequential(Linear, activation, Linear, ...), layer k is at position 2k.

@@ -50,11 +50,10 @@ class ThreeLayerDNN(MLP):
         self, n: int, m: int, activation: Activation = "sigmoid", seed: int | None = None
     ) -> None:
         super().__init__(n, [m, m, 1], activation, bias=False, seed=seed)
-        self.layers[0].relabel("hidden layer 1", "w", "", "a", "h")
-        self.layers[1].relabel("hidden layer 2", "n", "", "z", "g")
+        self.layers[0].relabel("w", "", "a", "h")
+        self.layers[1].relabel("n", "", "z", "g")
         [last] = self.layers[2].neurons
         last.relabel("p_", "", "Output", "Output")
-        last.layer_name = "output layer"
 
     @classmethod
     def from_weights(

@@ -41,8 +41,8 @@ class TwoLayerNet(MLP):
         seed: int | None = None,
     ) -> None:
         super().__init__(nin, [hidden, nout], g1, g2, bias, seed=seed)
-        self.layers[0].relabel("hidden layer", "U", "b1", "a", "x'")
-        self.layers[1].relabel("output layer", "V", "b2", "z", "ŷ")
+        self.layers[0].relabel("U", "b1", "a", "x'")
+        self.layers[1].relabel("V", "b2", "z", "ŷ")
 
     @classmethod
     def from_weights(
