@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
+from types import MethodType
 from typing import Any, NamedTuple
 
 from autograd_lite.engine.arrays import Array
@@ -22,15 +23,22 @@ class Fitted(NamedTuple):
     threshold: float | None = None  # the output between two classes, if the loss showed it
 
 
+def unwrapped(model: Any) -> Any:
+    """The model itself, given it, its `jit`, or one of its methods."""
+    model = model if isinstance(model, MethodType) else getattr(model, "__wrapped__", model)
+    return model.__self__ if isinstance(model, MethodType) else model
+
+
 def fitted(model: object) -> Fitted:
     """What the model remembers. Before any `fit`, that is nothing."""
-    return getattr(getattr(model, "__self__", model), "_fitted", Fitted())
+    return getattr(unwrapped(model), "_fitted", Fitted())
 
 
 def remember(model: Any, facts: Fitted) -> None:
     """Keep these facts with the model, which may also be a plain function."""
-    if facts != fitted(model) and hasattr(model, "__dict__"):
-        vars(getattr(model, "__self__", model))["_fitted"] = facts
+    attributes = getattr(unwrapped(model), "__dict__", None)
+    if isinstance(attributes, dict) and facts != fitted(model):
+        attributes["_fitted"] = facts
 
 
 def column_names(X: Any) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from autograd_lite.engine.value import Value
-from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table
+from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table, unwrapped
 from autograd_lite.nn.parameters import Holder, Search, spell
 from autograd_lite.nn.state import as_numbers, own_state, set_state, whole_state
 
@@ -78,16 +78,16 @@ class Module(Holder):
 @contextmanager
 def in_mode(model: object, training: bool) -> Iterator[None]:
     """Put a model in training mode, or out of it, and afterwards back as it was."""
-    switched = [module for module in _modules(model) if module.training is (not training)]
+    switched = [part for part in _modules(unwrapped(model)) if part.training is (not training)]
     token = evaluating.set(not training)
     try:
         for module in switched:
-            module.training = training
+            vars(module)["training"] = training
         yield
     finally:
         evaluating.reset(token)
         for module in switched:
-            module.training = not training
+            vars(module)["training"] = not training
 
 
 def _modules(model: object) -> list[Module]:

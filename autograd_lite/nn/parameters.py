@@ -216,7 +216,7 @@ def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:
         return thing.items()
     if isinstance(thing, (set, frozenset)):
         return enumerate(sorted((x for x in thing if isinstance(x, Value)), key=lambda x: x.born))
-    if isinstance(thing, (Holder, SimpleNamespace)) or _is_users_own(type(thing)):
+    if isinstance(thing, (Holder, SimpleNamespace)) or _is_users_own(thing.__class__):
         state = object.__getstate__(thing)  # its __dict__, or that and its slots
         spaces = state if isinstance(state, tuple) else (state,)
         return [item for space in spaces if space for item in space.items() if item[0] != "_logs"]

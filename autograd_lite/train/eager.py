@@ -24,8 +24,9 @@ def train(task: Task) -> None:
         for epoch in range(task.epochs):
             order, measures = _row_order(task), []
             for start in range(0, rows, task.batch_size):
-                measures += _step(task, order[start : start + task.batch_size])
-                task.progress.show(epoch + len(measures) / rows, _means(measures[start:])[0])
+                batch = _step(task, order[start : start + task.batch_size])
+                measures += batch
+                task.progress.show(epoch + len(measures) / rows, _means(batch)[0])
             task.end_epoch(_means(measures), _validate(task))
     except (ValueError, TypeError):
         if not task.history.losses:  # a bad row, met part of the way through the first epoch

@@ -67,7 +67,8 @@ def fit(
             loop.train(task)
     finally:
         if task.history.losses:
-            data.remember(model, data.Fitted(data.column_names(X), decision_threshold(task)))
+            columns = data.column_names(X) or data.fitted(model).columns
+            data.remember(model, data.Fitted(columns, decision_threshold(task)))
     return task.history
 
 

@@ -300,8 +300,9 @@ def test_columns_go_by_name_after_a_fit_on_a_frame(fit, line, tmp_path):
     frame, twin = pd.DataFrame(X, columns=["a", "b"]), nn.MLP(2, [1], seed=0)
     swapped = frame[["b", "a"]]
     fit(line, frame)
-    fit(line, swapped)
-    fit(twin, epochs=4)
+    fit(line.__call__, swapped, optimizer=nn.SGD(line.parameters(), 0.1))
+    fit(line)
+    fit(twin, epochs=6)
     nn.save(line, tmp_path / "line.json")
     for model in (line, nn.load(tmp_path / "line.json")):
         assert model.predict(swapped) == model.predict(X) == pytest.approx(twin.predict(X))
