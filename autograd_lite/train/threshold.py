@@ -1,6 +1,6 @@
 """Where a trained model's one output changes from the first class to the second."""
 
-from collections.abc import Sized
+from collections.abc import Collection
 from math import isclose
 from typing import Any
 
@@ -25,7 +25,7 @@ def decision_threshold(task: Task) -> float | None:
 
 def _is_squared_error(target: Any, output: Any, loss: Value) -> bool:
     """However such a loss is written, its slope is the error, or twice the error."""
-    if isinstance(output, Sized) and is_row(output) and len(output) == 1:
+    if isinstance(output, Collection) and is_row(output) and len(output) == 1:
         [output] = output
     if not isinstance(output, Value):
         return False
