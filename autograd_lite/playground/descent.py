@@ -44,7 +44,7 @@ class Point:
 
 def nudge(
     formula: Formula, values: Mapping[str, Any], name: str, index: int, was: float
-) -> list[str]:
+) -> list[tuple[str, str]]:
     """One entry `was` another number. What its gradient predicted, and what the loss did."""
     old = list(flat(values[name]))
     amount, old[index] = old[index] - was, was
@@ -52,10 +52,10 @@ def nudge(
     after = Point(formula, values)
     node = before.entries(name)[index]
     return [
-        f"{as_unicode(node.label or name)}: {_shown(was)} → {_shown(was + amount)}",
-        f"gradient × nudge = {_shown(node.grad)} × {_factor(amount)}"
-        f" = {_shown(node.grad * amount)}",
-        f"{after.loss_name} moved by {_shown(after.loss - before.loss)}",
+        (f"{as_unicode(node.label or name)} was nudged", f"{_shown(was)} → {_shown(was + amount)}"),
+        ("gradient × nudge", f"{_shown(node.grad)} × {_factor(amount)}"),
+        ("predicts", _shown(node.grad * amount)),
+        (f"{after.loss_name} moved by", _shown(after.loss - before.loss)),
     ]
 
 
@@ -113,7 +113,7 @@ def _arithmetic(point: Point, weights: list[str], rate: float) -> Iterator[tuple
         for node in point.entries(name):
             new = node.data - rate * node.grad
             terms = f"{_shown(node.data)} − {_shown(rate)} × {_factor(node.grad)}"
-            yield as_unicode(node.label or name), f"{terms} = {_shown(new)}"
+            yield as_unicode(node.label or name), f"← {terms} = {_shown(new)}"
 
 
 def _runaway(name: str, losses: list[float]) -> str:

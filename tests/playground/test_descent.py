@@ -23,16 +23,17 @@ def test_a_nudge_shows_the_prediction_and_what_happened():
     nudge = {"name": "W", "index": 2, "was": 3}
     request = {"formula": "L = sum(W ⊙ W)", "values": {"W": [[1, 2], [2.5, 4]]}, "nudge": nudge}
     assert answer(request)["nudge"] == [
-        "W₂,₁: 3 → 2.5",
-        "gradient × nudge = 6 × (−0.5) = −3",
-        "L moved by −2.75",
+        ("W₂,₁ was nudged", "3 → 2.5"),
+        ("gradient × nudge", "6 × (−0.5)"),
+        ("predicts", "−3"),
+        ("L moved by", "−2.75"),
     ]
 
 
 def test_one_step_shows_its_arithmetic_and_moves_all_the_weights_at_once():
     values, report = descend("f = x y + k", {"x": 2, "y": -3, "k": 1}, 0.5, weights=["x", "y"])
     assert values == {"x": 3.5, "y": -4, "k": 1}
-    assert report["working"] == [("x", "2 − 0.5 × (−3) = 3.5"), ("y", "−3 − 0.5 × 2 = −4")]
+    assert report["working"] == [("x", "← 2 − 0.5 × (−3) = 3.5"), ("y", "← −3 − 0.5 × 2 = −4")]
     assert report["losses"] == [-5, -13]
 
 

@@ -3,8 +3,12 @@
 import { byId, element } from "../../stepper/page/dom.js";
 import { weightsOf } from "./state.js";
 
-export function showNudge(lines) {
-  byId("nudge-result").replaceChildren(...lines.map((line) => element("div", {}, line)));
+function showRows(table, pairs) {
+  const rows = pairs.map(([heading, text]) =>
+    element("tr", {}, element("th", { scope: "row" }, heading), element("td", {}, text)),
+  );
+  table.tBodies[0].replaceChildren(...rows);
+  table.hidden = rows.length === 0;
 }
 
 function showWeights(state, onTick) {
@@ -40,13 +44,10 @@ function showCurve(losses) {
 }
 
 export function showDescent(state, onTick) {
-  const { warning = "", working = [] } = state.report;
+  const { warning = "", working = [], nudge = [] } = state.report;
   showWeights(state, onTick);
   showCurve(state.losses);
-  byId("overshoot").textContent = warning;
-  byId("arithmetic").hidden = working.length === 0;
-  const rows = working.map(([name, sum]) =>
-    element("tr", {}, element("th", { scope: "row" }, name), element("td", {}, `← ${sum}`)),
-  );
-  byId("arithmetic").tBodies[0].replaceChildren(...rows);
+  byId("warning").textContent = warning;
+  showRows(byId("nudge-result"), nudge);
+  showRows(byId("arithmetic"), working);
 }

@@ -2,12 +2,11 @@
 
 import { byId, element } from "../../stepper/page/dom.js";
 import { addressOf, readAddress } from "./address.js";
-import { showNudge } from "./descent.js";
 import { sentence } from "./editor.js";
 import { tidy } from "./inputs.js";
 import { Session } from "./session.js";
 
-const TRAINING_STEPS = 100;
+const TRAINING_STEPS = 50;
 const embedded = JSON.parse(byId("data").textContent);
 byId("editor").append(byId("editor-markup").content);
 byId("extras").append(byId("extras-markup").content);
@@ -50,9 +49,10 @@ async function save(name) {
 function nudge(direction) {
   const cell = session.grids.selected;
   const amount = direction * byId("nudge").valueAsNumber;
+  const complain = (text) => byId("warning").replaceChildren(text);
   if (!cell) return;
-  if (!amount) return showNudge(["Type how far to nudge it, such as 0.01."]);
-  if (cell.isClass) return showNudge([`${cell.label} is a class, which has no gradient.`]);
+  if (!amount) return complain("Type how far to nudge it, such as 0.01.");
+  if (cell.isClass) return complain(`${cell.label} is a class, so it has no gradient to try.`);
   session.setEntry(cell, tidy(cell.number + amount), { was: cell.number });
 }
 
@@ -66,6 +66,10 @@ const CLICKS = {
   undo: () => session.undo(),
 };
 for (const [id, action] of Object.entries(CLICKS)) byId(id).onclick = action;
+for (const id of ["nudge-down", "nudge-up", "one-step", "train"]) {
+  const showResults = () => byId("descent").scrollIntoView({ block: "nearest" });
+  byId(id).addEventListener("click", showResults);
+}
 for (const button of byId("files").children) button.onclick = () => save(button.value);
 byId("rate").oninput = ({ target }) =>
   session.change({ rate: target.valueAsNumber || null }, "rate");

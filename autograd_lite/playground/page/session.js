@@ -3,13 +3,13 @@
 import { byId } from "../../stepper/page/dom.js";
 import { StepperPage, UPRIGHT } from "../../stepper/page/stepper.js";
 import { writeAddress } from "./address.js";
-import { showDescent, showNudge } from "./descent.js";
+import { showDescent } from "./descent.js";
 import { FormulaEditor, sentence } from "./editor.js";
 import { InputGrids, withEntry } from "./inputs.js";
 import { Python } from "./python.js";
 import { answered, isSame, pictured, settled, stateOf, weightsOf, withFormula } from "./state.js";
 
-const STEPS_PER_PICTURE = 4;
+const STEPS_PER_PICTURE = 2;
 
 export class Session {
   past = []; // earlier states, for Undo
@@ -168,7 +168,6 @@ export class Session {
       this.state = answered(asked, reply);
       this.showState();
       this.editor.show(reply);
-      showNudge(reply.nudge ?? []);
       byId("notice").textContent = reply.warning ?? "";
       document.body.classList.toggle("outdated", !reply.scene);
     }

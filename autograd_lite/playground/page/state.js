@@ -15,7 +15,7 @@ export function stateOf({ formula, values = {}, weights = {}, rate = 0.1, losses
     weights, // true or false for each name that the student has ticked or cleared
     rate,
     losses, // of the present run of gradient descent
-    report: {}, // on its last step
+    report: {}, // on its last step, or on the last nudge
     quiz: Boolean(quiz),
   };
 }
@@ -34,14 +34,15 @@ export function settled(state, changes = {}) {
   return { ...state, values, inputs };
 }
 
-export function answered(state, { inputs = state.inputs, scene, descend }) {
+export function answered(state, { inputs = state.inputs, scene, descend, nudge }) {
   if (descend) {
     return { ...state, inputs, values: valuesOf(inputs), losses: descend.losses, report: descend };
   }
   if (!scene) return { ...state, inputs };
   const earlier = { ...state.earlier, ...state.values };
   const isKnown = ({ name, value }) => isSame(value, earlier[name]);
-  return { ...state, inputs, values: valuesOf(inputs.filter(isKnown)), earlier };
+  const report = nudge ? { nudge } : state.report;
+  return { ...state, inputs, values: valuesOf(inputs.filter(isKnown)), earlier, report };
 }
 
 // The request that gives this state's picture again.
