@@ -124,3 +124,10 @@ def transposed(array: Expr) -> Expr:
             rows = (tuple([turned.get(cell, cell) for cell in column]) for column in columns)
             return Expr(kind, tuple(Expr("row", row) for row in rows))
     return expr("transpose", array)
+
+
+def columns_in(expression: Expr) -> int:
+    """How many columns its matrices have in all, as a measure of its width."""
+    if expression.kind == "matrix":
+        return len(expression.parts[0].parts)
+    return sum(columns_in(part) for part in expression.parts if isinstance(part, Expr))

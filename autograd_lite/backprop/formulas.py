@@ -67,7 +67,7 @@ def signed_sum(count: int, item: Callable[[int], tuple[float, Expr]]) -> Expr:
     """a − b + c, given each term's sign and the term."""
     sign, total = item(0)
     if sign < 0:
-        is_plain = total.kind == "number" and total.parts[0] > 0
+        is_plain = total.kind == "number"
         total = number(-total.parts[0]) if is_plain else expr("neg", total)
     for k in range(1, count) if count <= MOST_TERMS else (1, None, count - 1):
         sign, term = (1.0, DOTS) if k is None else item(k)

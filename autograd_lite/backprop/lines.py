@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.equations import accumulation
-from autograd_lite.backprop.expressions import Expr, equal, expr, matrix, name, remark, size
+from autograd_lite.backprop.expressions import Expr, columns_in, equal, expr, matrix, name, remark, size
 from autograd_lite.backprop.formulas import Formulas, signed_sum
 from autograd_lite.backprop.line_rules import LineRules, Notation
 from autograd_lite.backprop.lookup import look_up, unknown_label
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Key = Quantity | Array | Value | str
 Gradients = dict[Value, float]
+WIDEST_WORKING = 12  # columns of matrices
 
 
 class Account:
@@ -118,7 +119,10 @@ class Account:
 
     def steps_for(self, key: Key) -> list[LineStep]:
         """Only the steps that the gradient of this quantity, or of one of its entries, needs."""
-        between = {self.locate(key)[0]}
+        quantity, _ = self.locate(key)
+        if quantity.kind == "constant":
+            raise ValueError(f"{quantity.label} is made of plain numbers, which have no gradient")
+        between = {quantity}
         for line in self.lines:
             if not between.isdisjoint(line.operands):
                 between.add(line)
@@ -219,7 +223,7 @@ class Account:
         """z = W x + b = the same in numbers = the result."""
         working = []
         if quantity.operation is not None:
-            working = [self.formula(quantity), self._formulas.substituted(quantity.term)]
+            working = [self.formula(quantity), *_if_it_fits(self._formulas.substituted(quantity.term))]
         return equal(name(quantity.label), *working, matrix(quantity.values, quantity.shape))
 
     def rule(self, step: LineStep) -> Expr:
@@ -266,8 +270,10 @@ class Account:
 
     def _in_numbers(self, step: LineStep, added: Expr) -> Expr:
         shape, before, after = step.parent.shape, flat(step.before), flat(step.after)
+        working = _if_it_fits(added)
         if any(before):
-            added = expr("add", matrix(before, shape), added)
+            added = working[0] if working else matrix(flat(step.contribution), shape)
+            working = [expr("add", matrix(before, shape), added)]
         remarks = []
         if step.skipped:
             remarks.append("branch not taken")
@@ -275,7 +281,7 @@ class Account:
             remarks.append("0 where a branch was not taken")
         if not step.final:
             remarks.append("so far")
-        return remark(equal(self.gradient(step.parent), added, matrix(after, shape)), *remarks)
+        return remark(equal(self.gradient(step.parent), *working, matrix(after, shape)), *remarks)
 
     def _has_local_derivative(self, step: LineStep) -> bool:
         """Whether it is written ∂L/∂h · ∂h/∂x, as a step between two numbers is."""
@@ -295,10 +301,7 @@ class Account:
         return Product.of(Factor.of(self.gradient(line), matrix(flat(numbers), shape), shape))
 
     def _derive(self, line: Quantity) -> LineRules:
-        index = _line_number(line.label)
-        if self._line_numbers[index] > 1 or not index:
-            index = line.label if line.label.isalnum() else str(self.lines.index(line) + 1)
-        notation = Notation(self._labelled, f"δ_{index}", self._softmax_losses == 1)
+        notation = Notation(self._labelled, self._deltas[line], self._softmax_losses == 1)
         if not line.shape:  # its rules are its own derivatives, which the upstream multiplies later
             inner = lambda: self._local_gradients(line)  # noqa: E731
             return LineRules(line, Product(), self._formulas, notation, inner)
@@ -308,12 +311,24 @@ class Account:
         return LineRules(line, self._upstream(line, numbers), self._formulas, notation, inner)
 
     @cached_property
-    def _line_numbers(self) -> Counter[str]:
-        return Counter(_line_number(line.label) for line in self.lines)
+    def _deltas(self) -> dict[Quantity, str]:
+        """What each line may call its δ: δ_3 for h3 or h^[3], δ_h for h, or else δ^(its place)."""
+        found = {line: re.search(r"(\d+)\W?$", line.label, re.ASCII) for line in self.lines}
+        uses = Counter(number[1] for number in found.values() if number)
+        names = {}
+        for k, (line, number) in enumerate(found.items(), 1):
+            index = number[1] if number and uses[number[1]] == 1 else line.label
+            names[line] = f"δ_{index}" if index.isascii() and index.isalnum() else f"δ^({k})"
+        return names
 
     @cached_property
     def _softmax_losses(self) -> int:
         return sum(term.operation == "cross_entropy" for term in self._terms.order)
+
+
+def _if_it_fits(numbers: Expr) -> list[Expr]:
+    """Working that would run off the page is left out: nobody checks that much by hand."""
+    return [numbers] if columns_in(numbers) <= WIDEST_WORKING else []
 
 
 def _nodes_of(quantity: Quantity) -> list[Value]:
@@ -321,9 +336,3 @@ def _nodes_of(quantity: Quantity) -> list[Value]:
     given = (node for operand in quantity.operands for node in operand.term.entries)
     entries = (node for node in quantity.term.entries if node is not None)
     return edges.ancestors(entries, (node for node in given if node is not None))
-
-
-def _line_number(label: str) -> str:
-    """The 3 of h3, h_3 or h^[3], or "" if the label has no number."""
-    found = re.search(r"(\d+)\W?$", label, re.ASCII)
-    return found[1] if found else ""

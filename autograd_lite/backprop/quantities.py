@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from heapq import nlargest
 from typing import Any, NamedTuple
 
 from autograd_lite.backprop.names import Namer
@@ -190,8 +189,10 @@ def _cut_into_lines(
 
 def _size(term: Term, sizes: Mapping[Term, int]) -> int:
     parts = [sizes.get(operand, 1) for operand in term.operands]
-    # A long list is cut with dots, but is still too long to repeat.
-    return 1 + sum(parts) if len(parts) <= 4 else LONGEST_REPEAT + sum(nlargest(4, parts))
+    if len(parts) <= 2:
+        return 1 + sum(parts)
+    # A list reads as easily as its longest item, and a long one is cut with dots.
+    return 1 + min(sum(parts), LONGEST_REPEAT + max(parts))
 
 
 def _tangled_views(shown: Collection[Term]) -> set[Term]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.engine import ops
+from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
 
@@ -90,6 +91,11 @@ def final_gradients(root: Value, steps: list[Step]) -> dict[Value, float]:
 
 def require_value(root: object) -> Value:
     """`root`, or an error that says what a graph's root is."""
+    if isinstance(root, Array):
+        raise TypeError(
+            "a gradient is that of one number, such as a loss, but this is an array: "
+            "give ag.total(it), or one of its entries"
+        )
     if not isinstance(root, Value):
         raise TypeError(
             f"expected the Value that ends a computation, such as a loss, not {type(root).__name__}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from autograd_lite.backprop.expressions import Expr
+from autograd_lite.backprop.expressions import Expr, expr
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
 from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
@@ -34,7 +34,7 @@ _PREAMBLE = r"""\documentclass{article}
 """
 STYLE = """\
 .row { display: flex; flex-wrap: wrap; align-items: center; gap: 0.8em 2em; }
-.display { display: grid; grid-template-columns: 3.2em 1fr; align-items: baseline; gap: 0.6em 0; }
+.display { display: grid; grid-template-columns: 3.8em 1fr; align-items: baseline; gap: 0.6em 0; }
 .display { break-inside: avoid; }
 .display dd { margin: 0; min-width: 0; }
 .display math { margin: 0.15em 0; }
@@ -48,6 +48,7 @@ _PAGE = """<!DOCTYPE html>
 <style>
 :root {{ color-scheme: light dark; }}
 body {{ font: 1.05rem/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: 1rem; }}
+p, dd {{ overflow: auto hidden; }}
 th, td {{ padding: 0.3em 0.6em; text-align: left; }}
 {style}</style>
 <main>
@@ -135,7 +136,7 @@ class SideBySide:
         return side_by_side(self.items)
 
     def _markdown(self) -> str:
-        return " &emsp; ".join(map(_markdown, self.items))
+        return " &emsp; ".join(_markdown(expr("together", item)) for item in self.items)
 
     def _latex(self) -> str:
         boxes = " \\qquad\n".join(rf"\mbox{{{_latex(item)}}}" for item in self.items)
@@ -157,35 +158,39 @@ class Display:
 
     equations: Sequence[tuple[str, Expr]]
 
+    @property
+    def _has_leads(self) -> bool:
+        return any(lead for lead, _ in self.equations)
+
     def _text(self) -> str:
-        margin = _MARGIN if any(lead for lead, _ in self.equations) else 0
+        margin = _MARGIN if self._has_leads else 0
         return "\n".join(as_lines(line, lead=pad(lead, margin)) for lead, line in self.equations)
 
     def _markdown(self) -> str:
-        return "\n\n".join(
-            " ".join(
-                [
-                    f"&emsp;{_markdown(lead)}"
-                    if lead[:1].isdigit()
-                    else f"&emsp;&emsp; {lead}".rstrip(),
-                    *map(_markdown, sides(line)),
-                ]
-            )
-            for lead, line in self.equations
-        )
+        rows = []
+        for lead, line in self.equations:
+            # With a space in front, "1." does not start one of Markdown's own lists.
+            margin = f"&ensp;{_markdown(lead)}&ensp; " if lead else "&emsp;&emsp; "
+            body = " ".join(map(_markdown, sides(line)))
+            rows.append(margin + body if self._has_leads else body)
+        return "\n\n".join(rows)
 
     def _latex(self) -> str:
+        margin = 3.5 if self._has_leads else 0
         rows = []
         for lead, line in self.equations:
             body = "\n".join(map(_latex, sides(line)))
             body = body.replace(r"\end{bmatrix}\thinspace", r"\end{bmatrix}\allowbreak\thinspace")
-            rows.append(rf"\hangindent=5.5em \makebox[3.5em][l]{{{_latex(lead)}}}{body}\par")
-        layout = r"\raggedright\lineskiplimit=1ex \lineskip=1ex"
-        return "{" + "\n\\nopagebreak".join([layout, *rows]).replace("\\nopagebreak", "", 1) + "}"
+            box = rf"\makebox[{margin}em][l]{{{_latex(lead)}}}"
+            rows.append(rf"\hangindent={margin + 2}em {box}{body}\par")
+        together = "\n\\nopagebreak[3]".join(rows)
+        return f"{{\\raggedright\\lineskiplimit=1ex \\lineskip=1ex\n{together}}}"
 
     def _html(self) -> str:
+        if not self._has_leads:
+            return "".join(f"<p>{'<wbr/>'.join(map(_html, sides(e)))}</p>" for _, e in self.equations)
         rows = (
-            f"<dt>{_html(lead)}</dt><dd>{' '.join(map(_html, sides(line)))}</dd>"
+            f"<dt>{_html(lead)}</dt><dd>{'<wbr/>'.join(map(_html, sides(line)))}</dd>"
             for lead, line in self.equations
         )
         return f'<dl class="display">{"".join(rows)}</dl>'

@@ -74,6 +74,7 @@ _FORMS = {
         r"@ \text{ if } @ \text{, else } @",
         f"@{_SPACE}<mtext>if</mtext>{_SPACE}@<mtext>, else</mtext>{_SPACE}@",
     ),
+    "together": _Form(LINE, (LINE,), "@", "{@}", "@"),  # no line breaks inside
     "aside": _Form(LINE, (LINE, LINE), "@ @", "@ @", "@@"),
     "shapes": _Form(
         LINE,
@@ -170,6 +171,8 @@ def _print(expression: Expr, notation: str, atom: Callable[[Expr], str]) -> str:
     if kind in ("brackets", "vector") and not _TALL.search(printed[0]):
         # Brackets that can grow take extra room even where they need not.
         template = re.sub(r"\\left|\\right", "", template).replace("<mo>", '<mo stretchy="false">')
+    if notation == "latex" and kind in ("power", "transpose") and not re.search("['^]", printed[0]):
+        template = template.replace("{@}", "@", 1)  # so that it sits right above a subscript
     if isinstance(form.needs, int):
         whole = template.join(printed)
     elif not typeset and kind == "power" and printed[1] in ("2", "3"):
@@ -244,7 +247,8 @@ def _mathml_atom(atom: Expr) -> str:
         return f"<mrow><mo>[</mo><mtable>{table}</mtable><mo>]</mo></mrow>"
     if atom.kind in _SIGNS:
         return f"<mi>{_SIGNS[atom.kind][0]}</mi>"
-    if atom.kind in ("words", "size"):
-        return f"<mtext>{escape_html(_text_atom(atom))}</mtext>"
-    text = atom.parts[0]
-    return f"<mn>{text}</mn>" if atom.kind == "index" else names.name_as_mathml(text)
+    if atom.kind == "words":
+        return f"<mtext>{escape_html(atom.parts[0])}</mtext>"
+    if atom.kind in ("index", "size"):
+        return f"<mn>{_text_atom(atom)}</mn>"
+    return names.name_as_mathml(atom.parts[0])
