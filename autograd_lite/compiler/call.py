@@ -1,18 +1,18 @@
 """One trace of a compiled function, and the `Value` that each call of it gives."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
 
 from autograd_lite.calculus.sweeps import gradients
-from autograd_lite.compiler.arguments import rebuild
-from autograd_lite.compiler.native import Floats
+from autograd_lite.compiler.backend.native import Floats
+from autograd_lite.compiler.frontend.arguments import rebuild
+from autograd_lite.compiler.frontend.trace import trace
+from autograd_lite.compiler.frontend.watch import Watch
 from autograd_lite.compiler.programs import check_targets, gradient_program
-from autograd_lite.compiler.trace import trace
-from autograd_lite.compiler.watch import Watch
 from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.functions import mean
 from autograd_lite.engine.ops import OFF, Op
@@ -31,8 +31,9 @@ class Version:
         shared, columns = ([], leaves) if by_row else (leaves, [])
         self.traced = trace(lambda: f(*rebuild(form, iter(leaves))), [f], shared, columns)
         self.watch, self.name = Watch(f), name
-        self.closed_over = tuple(self.traced.shared[len(shared) :])
-        given = [*example[: len(shared)], *self.closed_over]
+        self.closed_over = tuple(self.traced.closed_over)
+        drawn = [0.0] * (len(self.traced.shared) - len(shared) - len(self.closed_over))
+        given = [*example[: len(shared)], *drawn, *self.closed_over]
         self.wanted = tuple(i for i, x in enumerate(given) if isinstance(x, Value))
         self.wants_all = len(self.wanted) == len(given)
         self._op = self._operation([0.0] * len(given), None)
@@ -43,6 +44,11 @@ class Version:
         if self.wants_all and table is None:
             numbers, op = [parent._data for parent in parents], self._op
         else:
+            if table is not None:
+                table = self.traced.with_draws(table)
+            elif self.traced.draws:
+                [drawn] = self.traced.with_draws(np.empty((1, 0)))
+                parents = (*arguments, *drawn, *self.closed_over)
             numbers = [x._data if isinstance(x, Value) else float(x) for x in parents]
             parents, op = tuple([parents[i] for i in self.wanted]), self._operation(numbers, table)
         results = self._run(numbers, table)
@@ -53,24 +59,23 @@ class Version:
     @cached_property
     def _run(self) -> Run:
         """Gives the value, and then the slope along each parent."""
-        if self.traced.returns_list:
+        if self.traced.shape:
             raise TypeError(f"{self.name} returns a list, which only .map accepts")
         compile_ = partial(gradient_program, self.traced.graph, self.wanted)
-        program, careful = compile_(careful=False), cache(partial(compile_, careful=True))
+        program, may_need_care = compile_(careful=False)
         end = 1 + len(self.wanted)
-        has_branches = program.reported > end
 
         def run(numbers: Sequence[float], table: Floats | None) -> tuple[float, ...]:
             check_targets(self.traced, numbers, table)
             results = program.mean(numbers, table)
-            if not has_branches:
-                return results
-            if isnan(sum(results)):
-                results = careful().mean(numbers, table)
+            if may_need_care and isnan(sum(results[:end])):
+                results = compile_(careful=True).program.mean(numbers, table)
+            if all(results[end:]):
+                return results[:end]
             slopes = zip(results[1:end], results[end:], strict=True)
             return results[0], *[slope if reached else OFF for slope, reached in slopes]
 
-        return run if has_branches or self.traced.checks else program.mean
+        return run if may_need_care or self.traced.checks else program.mean
 
     def _operation(self, numbers: list[float], table: Floats | None) -> Op:
         """The call as an operation on its parents, with its plain numbers held fixed."""

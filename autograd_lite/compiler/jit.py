@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from autograd_lite.compiler.arguments import flatten, read_columns
+from autograd_lite.compiler.backend.native import Floats
 from autograd_lite.compiler.call import Version
-from autograd_lite.compiler.native import Floats
+from autograd_lite.compiler.frontend.arguments import flatten, read_columns
+from autograd_lite.compiler.frontend.reach import Opaque
+from autograd_lite.compiler.frontend.tracer import current_tracer
 from autograd_lite.compiler.programs import check_targets, evaluate
-from autograd_lite.compiler.tracer import current_tracer
-from autograd_lite.compiler.watch import Opaque
 from autograd_lite.engine import functions
 from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.value import Scalar, Value
@@ -50,17 +50,18 @@ class Compiled(Opaque):
         return version.node((), table)
 
     def map(self, *columns: Any) -> Floats:
-        """`f` of each row, with no gradients. If `f` returns a list, each row is one too."""
+        """`f` of each row, with no gradients. A list or an array from `f` adds axes."""
         version, table = self._on_rows(columns)
-        numbers = [leaf.data for leaf in version.closed_over]
+        numbers = [leaf._data for leaf in version.closed_over]
+        table = version.traced.with_draws(table)
         check_targets(version.traced, numbers, table)
         results = evaluate(version.traced.graph, numbers, table)
         for row, column in np.argwhere(~np.isfinite(results))[:1]:
             warn_if_new(repr(self), table[row].tolist() + numbers, results[row, column])
-        return results if version.traced.returns_list else results[:, 0]
+        return results.reshape(len(table), *version.traced.shape)
 
     def _on_rows(self, columns: Sequence[Any]) -> tuple[Version, Floats]:
-        table, form = read_columns(columns)
+        table, form = read_columns(self.__wrapped__, columns)
         return self._version(form, table[0].tolist(), by_row=True), table
 
     def _version(self, form: Hashable, example: list[Scalar], by_row: bool) -> Version:

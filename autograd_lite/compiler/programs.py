@@ -2,24 +2,35 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from autograd_lite.calculus.sweeps import chain
-from autograd_lite.compiler import native
-from autograd_lite.compiler.batch import sum_over_rows
-from autograd_lite.compiler.gradient import careful_chain, differentiate, reach_chain
+from autograd_lite.compiler.backend import native
+from autograd_lite.compiler.backend.layout import Layout
+from autograd_lite.compiler.backend.native import Floats, Program
+from autograd_lite.compiler.backend.update import add_update
+from autograd_lite.compiler.frontend.trace import Trace
 from autograd_lite.compiler.graph import Graph
-from autograd_lite.compiler.layout import Layout
-from autograd_lite.compiler.native import Floats, Program
-from autograd_lite.compiler.simplify import simplify
-from autograd_lite.compiler.trace import Trace
-from autograd_lite.compiler.update import add_update
+from autograd_lite.compiler.loops import NONE, Ints, Loops, Stage
+from autograd_lite.compiler.passes.gradient import Gradient
+from autograd_lite.compiler.passes.group import group
+from autograd_lite.compiler.passes.simplify import simplify
+from autograd_lite.engine import ops
 from autograd_lite.nn.losses import require
 
 CACHED_PROGRAMS = 64
 TILE = 32
+# A tile is kept so small that its numbers, of which about half are ever stored, stay in the cache.
+NUMBERS_IN_A_TILE = 250_000
+
+
+class Slopes(NamedTuple):
+    """A program for a gradient, and whether a nan from it calls for a careful one."""
+
+    program: Program
+    may_need_care: bool
 
 
 class Trainer(NamedTuple):
@@ -33,71 +44,94 @@ class Trainer(NamedTuple):
 @lru_cache(CACHED_PROGRAMS)
 def forward_program(graph: Graph) -> Program:
     """Reports every output for each row of a tile."""
-    layout = _lay_out(graph, TILE)
-    return Program(layout, native.host(), len(graph.outputs) * layout.output_width)
+    loops, outputs = group(simplify(graph), tiled=True, least_fill=1)
+    layout = _lay_out(loops, outputs, NONE, TILE)
+    return Program(layout, len(outputs) * layout.output_width)
 
 
 @lru_cache(CACHED_PROGRAMS)
-def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> Program:
+def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> Slopes:
     """Reports the value and the wanted slopes, summed over the rows if there are any.
 
     If a branch can cut a leaf off, a number follows for each leaf, which is 0 when it is cut off.
     """
-    graph = differentiate(graph, wanted, [careful_chain if careful else chain, reach_chain])
-    always, reached = graph.outputs[: 1 + len(wanted)], graph.outputs[1 + len(wanted) :]
-    if all(graph.nodes[i].number == 1 for i in reached):
-        graph = Graph(graph.shared, graph.columns, graph.nodes, always)
-    layout = _lay_out(sum_over_rows(graph) if graph.columns else graph, TILE)
-    return Program(layout, native.host(), len(graph.outputs))
+    loops, value = _for_gradient(graph, TILE, careful)
+    gradient = Gradient(loops, value, np.array(wanted, np.int64))
+    parts = [loops.sum_over_rows(value) if graph.columns else value, gradient.slopes(careful)]
+    if gradient.has_branches or not gradient.reached[gradient.wanted].all():
+        parts.append(gradient.paths())
+    outputs = np.concatenate(parts)
+    program = Program(_lay_out(loops, outputs, NONE, TILE), len(outputs))
+    return Slopes(program, len(parts) > 2 or any(loop.op is ops.dot for loop in gradient.forward))
 
 
 @lru_cache(CACHED_PROGRAMS)
 def training_program(
     graph: Graph, trained: int, update: Graph, tile: int, careful: bool
 ) -> Trainer:
-    """Moves the first `trained` leaves after each batch, and reports the batch's summed loss."""
-    graph = differentiate(graph, range(trained), [careful_chain if careful else chain])
-    layout = _lay_out(sum_over_rows(graph), tile, trained)
-    numbers, states = add_update(layout, update)
-    return Trainer(Program(layout, native.host(), 1), numbers, states)
+    """Moves the first `trained` leaves after each batch, and reports each output's sum over it.
+
+    The first output is the loss.
+    """
+    loops, outputs = _for_gradient(graph, tile, careful)
+    slopes = Gradient(loops, outputs[:1], np.arange(trained)).slopes(careful)
+    layout = _lay_out(loops, loops.sum_over_rows(outputs), slopes, tile)
+    numbers, states = add_update(layout, simplify(update))
+    return Trainer(Program(layout, len(outputs)), numbers, states)
 
 
-def tile_for(batch_size: int) -> int:
+def tile_for(rows: int, most: int = TILE) -> int:
     """How many rows to take at once: one if too few to fill a vector, else a number that fits."""
     lanes = native.host().lanes
-    if batch_size <= lanes // 2:
+    if rows <= lanes // 2:
         return 1
-    return min(range(TILE, 0, -lanes), key=lambda tile: -(-batch_size // tile) * (tile + lanes / 4))
+    tiles = range(max(most - most % lanes, lanes), 0, -lanes)
+    return min(tiles, key=lambda tile: -(-rows // tile) * (tile + lanes / 4))
 
 
-def _lay_out(graph: Graph, tile: int, trained: int = 0) -> Layout:
-    return Layout(simplify(graph), native.host().lanes, tile if graph.columns else 1, trained)
+def _for_gradient(graph: Graph, tile: int, careful: bool) -> tuple[Loops, Ints]:
+    """Care guards each edge by itself, so it leaves no matrix products."""
+    return group(simplify(graph), tile > 1, least_fill=inf if careful else 0.25)
 
 
-def evaluate(graph: Graph, shared: Sequence[float], table: Floats | None) -> Floats:
+def _lay_out(loops: Loops, outputs: Ints, gradients: Ints, tile: int) -> Layout:
+    by_row = sum(loop.ids.size for loop in loops.loops if loop.stage is Stage.ROW)
+    tile = tile_for(tile, min(tile, NUMBERS_IN_A_TILE // by_row)) if by_row else 1
+    return Layout(loops, outputs, gradients, native.host(), tile)
+
+
+def evaluate(graph: Graph, shared: Sequence[float] | Floats, table: Floats) -> Floats:
     """The outputs, a column each, for every row of the table."""
     program = forward_program(graph)
-    if table is None:
-        return np.array([program.mean(shared, None)])
-    rows, cells, layout = len(table), program.new_cells(shared), program.layout
-    bounds = np.append(np.arange(0, rows, layout.tile), rows)
-    tiles = program.run(cells, table, np.arange(rows), bounds)
-    tiles = tiles.reshape(len(tiles), len(graph.outputs), layout.output_width).transpose(0, 2, 1)
-    every_row = np.broadcast_to(tiles, (len(tiles), layout.tile, len(graph.outputs)))
-    return every_row.reshape(-1, len(graph.outputs))[:rows].copy()
+    rows, cells, tile = len(table), program.new_cells(shared), program.layout.tile
+    tiles = program.run(cells, table, np.arange(rows), np.append(np.arange(0, rows, tile), rows))
+    by_row = tiles.reshape(len(tiles), -1, tile).swapaxes(1, 2)
+    return by_row.reshape(-1, len(graph.outputs))[:rows].copy()
 
 
-def check_targets(traced: Trace, shared: Sequence[float], table: Floats | None) -> None:
-    """Make, on every row, the checks that the losses made on the traced one."""
+def check_targets(
+    traced: Trace, shared: Sequence[float], table: Floats | None, kind: str = "row"
+) -> None:
+    """Make, on every row, the checks that the losses and lookups made on the traced one."""
     graph = traced.targets
     if not traced.checks:
         return
-    if max(graph.outputs) < graph.leaves:  # they are given, not computed
-        given = [*shared, *(() if table is None else table.T)]
-        columns: Any = [np.atleast_1d(given[i]) for i in graph.outputs]
+    are_given = max(graph.outputs) < graph.leaves  # and not computed
+    if table is None:
+        numbers = (
+            [shared[i] for i in graph.outputs]
+            if are_given
+            else forward_program(graph).mean(shared, None)
+        )
+        for (_, allowed, rule), target in zip(traced.checks, numbers, strict=True):
+            require(target, allowed, rule)
+        return
+    if are_given and min(graph.outputs) >= graph.shared:
+        columns = table.T[[i - graph.shared for i in graph.outputs]]
     else:
         columns = evaluate(graph, shared, table).T
-    for (_, allowed, rule), targets in zip(traced.checks, columns, strict=True):
-        with np.errstate(invalid="ignore"):
-            row = np.argmin(allowed(targets))
-        require(float(targets[row]), allowed, rule if table is None else f"row {row}: {rule}")
+    with np.errstate(invalid="ignore"):
+        good = np.array([check[1](x) for check, x in zip(traced.checks, columns, strict=True)])
+    row, first = divmod(int(good.T.argmin()), len(good))
+    _, allowed, rule = traced.checks[first]
+    require(float(columns[first, row]), allowed, f"{kind} {row}: {rule}")

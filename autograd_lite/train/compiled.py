@@ -7,12 +7,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from autograd_lite.compiler.native import Floats, Ints
-from autograd_lite.compiler.programs import check_targets, tile_for, training_program
-from autograd_lite.compiler.trace import trace
-from autograd_lite.compiler.update import trace_update
+from autograd_lite.compiler.backend.native import Floats
+from autograd_lite.compiler.frontend.trace import trace
+from autograd_lite.compiler.frontend.update import trace_update
+from autograd_lite.compiler.loops import Ints
+from autograd_lite.compiler.programs import (
+    check_targets,
+    evaluate,
+    forward_program,
+    tile_for,
+    training_program,
+)
 from autograd_lite.engine.value import Value
-from autograd_lite.nn.data import naming_row
+from autograd_lite.nn.data import Rows, naming_row
+from autograd_lite.nn.module import in_mode
 from autograd_lite.train.task import Task
 
 # Native code returns after about this many operands, a few hundredths of a second.
@@ -22,7 +30,8 @@ ROWS_SHUFFLED_AT_ONCE = 20_000
 
 def train(task: Task) -> None:
     """Run the task's epochs."""
-    run = _Run(task)
+    with task.progress.waiting("compiling"):
+        run = _Run(task)
     try:
         for order in _row_orders(task):
             run.take_epochs(order)
@@ -32,8 +41,8 @@ def train(task: Task) -> None:
 
 def _row_orders(task: Task) -> Iterator[Ints]:
     """The rows in the order of each epoch, for several epochs at a time if they are short."""
-    rows = np.arange(len(task.inputs))
-    at_once = -(-ROWS_SHUFFLED_AT_ONCE // len(rows))
+    rows = np.arange(len(task.inputs), dtype=np.int64)
+    at_once = 1 if task.validation else -(-ROWS_SHUFFLED_AT_ONCE // len(rows))
     for done in range(0, task.epochs, at_once):
         epochs = min(at_once, task.epochs - done)
         if task.shuffler is None:
@@ -44,28 +53,39 @@ def _row_orders(task: Task) -> Iterator[Ints]:
             yield np.sort(keys.astype(np.int64) << 31 | rows) & (2**31 - 1)
 
 
+class _Data:
+    """A table of inputs and targets, and what the task measures on each of its rows."""
+
+    def __init__(self, task: Task, inputs: Rows, targets: Rows, kind: str) -> None:
+        self.table = np.hstack([inputs, targets], dtype=np.float64)
+        columns, uses = list(map(Value, self.table[0].tolist())), [task.model, task.loss]
+        with naming_row(0, kind):
+            self.traced = trace(lambda: task.measure(columns), uses, task.parameters, columns)
+        task.refuse_old_results(self.traced.closed_over)
+        self.frozen = [leaf.data for leaf in self.traced.closed_over]
+        shared = [parameter.data for parameter in task.parameters] + self.frozen
+        # No target depends on a draw, or none that can be checked beforehand.
+        drawn = self.traced.graph.columns - len(columns)
+        halves = (
+            np.pad(self.table, ((0, 0), (0, drawn)), constant_values=0.5) if drawn else self.table
+        )
+        check_targets(self.traced, shared, halves, kind)
+
+
 class _Run:
     """A task's compiled program, and the numbers after the last step that was finite."""
 
     def __init__(self, task: Task) -> None:
-        self.task, optimizer = task, task.optimizer
-        self.update, self.numbers = trace_update(optimizer)
-        width = len(task.inputs[0])
-        self.table = np.empty((len(task.inputs), width + len(task.targets[0])))
-        self.table[:, :width], self.table[:, width:] = task.inputs, task.targets
-
-        columns = [Value(number) for number in self.table[0].tolist()]
-        with naming_row(0):
-            traced = trace(
-                lambda: task.measure(columns)[0], [task.model, task.loss], task.parameters, columns
-            )
-        task.refuse_old_results(traced.shared)
-        shared = [leaf.data for leaf in traced.shared]
-        check_targets(traced, shared, self.table)
-
-        self.graph, self.frozen = traced.graph, shared[len(task.parameters) :]
-        work = task.batch_size * (20 + sum(len(node.args) for node in self.graph.nodes))
-        self.stretch = -(-STRETCH // (work + 10 * len(shared)))
+        self.task = task
+        self.update, self.numbers = trace_update(task.optimizer)
+        self.data, self.held_out = _Data(task, task.inputs, task.targets, "row"), None
+        if task.validation:
+            with in_mode(task.model, training=False):
+                self.held_out = _Data(task, *task.validation, "validation row")
+            forward_program(self.held_out.traced.graph)
+        self.graph = self.data.traced.graph
+        work = task.batch_size * (20 + sum([len(node.args) for node in self.graph.nodes]))
+        self.stretch = -(-STRETCH // (work + 10 * self.graph.shared))
         self._load(careful=False)
 
     def _load(self, careful: bool) -> None:
@@ -74,9 +94,10 @@ class _Run:
         trainer = training_program(
             self.graph, trained, self.update, tile_for(task.batch_size), careful
         )
-        cells = trainer.program.new_cells([p.data for p in task.parameters] + self.frozen)
-        weights = np.array(trainer.program.layout.cell[:trained])
-        states = np.add.outer(weights, np.array(trainer.states, dtype=int))
+        cells = trainer.program.new_cells([p.data for p in task.parameters] + self.data.frozen)
+        weights = trainer.program.layout.cell[:trained]
+        self.gradients = weights - trainer.program.layout.weights
+        states = np.add.outer(self.gradients, np.array(trainer.states, dtype=int))
         cells[trainer.numbers] = [task.optimizer.steps, *self.numbers[1:]]
         cells[states] = task.optimizer.state
         self.careful, self.trainer, self.weights, self.states = careful, trainer, weights, states
@@ -94,9 +115,8 @@ class _Run:
         self._hand_back_gradients(cells)
 
     def _hand_back_gradients(self, cells: Floats) -> None:
-        layout = self.trainer.program.layout
-        if size := cells[layout.batch_size]:
-            slopes = cells[self.weights + layout.gradients] / size
+        if size := cells[self.trainer.program.layout.batch_size]:
+            slopes = cells[self.gradients] / size
             for parameter, slope in zip(self.task.parameters, slopes.tolist(), strict=True):
                 parameter.grad = slope
 
@@ -105,26 +125,47 @@ class _Run:
         task, (epochs, rows) = self.task, order.shape
         starts = np.arange(0, rows, task.batch_size)
         bounds = np.append(np.add.outer(np.arange(epochs) * rows, starts), order.size)
-        losses, earlier = np.empty((epochs, len(starts))), len(task.history.losses)
-        done, stretch = 0, self.stretch
-        while done < losses.size:
+        measured = np.empty((epochs * len(starts), len(self.graph.outputs)))
+        earlier, done, stretch = len(task.history.losses), 0, self.stretch
+        while done < len(measured):
             batches = bounds[done : done + stretch + 1]
-            sums = self.trainer.program.run(self.cells, self.table, order, batches)[:, 0]
-            if np.isfinite(sums).all() and np.isfinite(self.cells[self.weights]).all():
+            sources = [(source, source.getstate()) for source in self.data.traced.draws]
+            sums = self._take_steps(order.ravel()[batches[0] : batches[-1]], batches - batches[0])
+            if np.isfinite(sums[:, 0]).all() and np.isfinite(self.cells[self.weights]).all():
                 self.last_finite = self.cells.copy()
-                losses.flat[done : done + len(sums)] = sums
+                measured[done : done + len(sums)] = sums
                 done += len(sums)
-                finished = losses[len(task.history.losses) - earlier : done // len(starts)]
-                task.history.losses += (finished.sum(axis=1) / rows).tolist()
-                task.progress.show(
-                    earlier + batches[-1] / rows, sums[-1] / (batches[-1] - batches[-2])
-                )
-            elif len(sums) > 1:  # go back, and close in on the step that failed
+                by_epoch = measured.reshape(epochs, len(starts), -1)
+                finished = by_epoch[len(task.history.losses) - earlier : done // len(starts)]
+                self._end_epochs(finished.sum(axis=1) / rows)
+                last_size = batches[-1] - batches[-2]
+                task.progress.show(earlier + batches[-1] / rows, sums[-1, 0] / last_size)
+                continue
+            for source, state in sources:
+                source.setstate(state)
+            if len(sums) > 1:  # go back, and close in on the step that failed
                 self.cells[:] = self.last_finite
                 stretch = len(sums) // 2
             else:
-                self._after_failed_step(sums[0], order.ravel()[batches[0] : batches[1]])
+                self._after_failed_step(sums[0, 0], order.ravel()[batches[0] : batches[1]])
                 stretch = self.stretch
+
+    def _take_steps(self, order: Ints, bounds: Ints) -> Floats:
+        table = self.data.table
+        if self.data.traced.draws:  # each visit of a row has numbers of its own
+            table, order = self.data.traced.with_draws(table[order]), np.arange(len(order))
+        return self.trainer.program.run(self.cells, table, order, bounds)
+
+    def _end_epochs(self, means: Floats) -> None:
+        if self.held_out is None:
+            self.task.history.losses += means[:, 0].tolist()
+        elif len(means):
+            traced, shared = (
+                self.held_out.traced,
+                np.append(self.cells[self.weights], self.held_out.frozen),
+            )
+            each = evaluate(traced.graph, shared, traced.with_draws(self.held_out.table))
+            self.task.end_epoch(means[0].tolist(), each.mean(axis=0).tolist())
 
     def _after_failed_step(self, summed_loss: float, batch: Ints) -> None:
         """Raise, unless the cause may be a nan from a branch not taken, which care avoids."""
@@ -133,4 +174,5 @@ class _Run:
         if self.careful or not np.isnan(self.cells[self.weights]).any():
             self._hand_back_gradients(self.cells)
             self.task.require_finite_weights(self.cells[self.weights].tolist())
-        self._load(careful=True)
+        with self.task.progress.waiting("compiling"):
+            self._load(careful=True)

@@ -1,9 +1,11 @@
 """This library's side, through its public names."""
 
+from functools import partial
+
 import autograd_lite as ag
 import autograd_lite.train.compiled  # loaded before the clock starts, as the peers are
 from autograd_lite import nn, textbook
-from benchmarks.compiled import workloads
+from benchmarks.compiled import sequences, with_arrays, with_loops, workloads
 
 
 def train(name):
@@ -49,3 +51,25 @@ def pendulum(backward=False):
         return [value, *([x.grad for x in inputs] if backward else slopes)]
 
     return workloads.time_calls(call, as_floats)
+
+
+def train_sequences(name, batch, style):
+    size, numbers, X, y = sequences.problem(name, batch)
+    weights = {key: ag.array(matrix) for key, matrix in numbers.items()}
+    module = with_arrays if style == "arrays" else with_loops
+    model = partial(getattr(module, type(size).__name__.lower()), size, weights)
+    parameters = [entry for matrix in weights.values() for entry in matrix.entries]
+    options = {
+        "loss": nn.cross_entropy,
+        "optimizer": nn.SGD(parameters, sequences.LEARNING_RATE),
+        "batch_size": batch,
+        "shuffle": False,
+        "progress": False,
+        "jit": True,
+    }
+    rows = [part.reshape(len(X) * batch, -1) for part in (X, y)]
+
+    def run(epochs):
+        ag.fit(model, *rows, epochs=epochs, **options)
+
+    return workloads.time_steps(run, len(X), lambda: weights["V"].data)

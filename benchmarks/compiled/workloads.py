@@ -113,3 +113,23 @@ def time_calls(call, as_floats):
             call()
 
     return {"first": first, "each": seconds_per_call(hundred_calls) / 100, "result": result}
+
+
+def time_steps(train, batches, weights):
+    """Time `train(epochs)`. The result is `weights()` after one epoch.
+
+    A step's time is the difference between a long run and a short one. What every later call costs
+    to start, which for this library is tracing the model again, is given as "again".
+    """
+
+    def seconds(epochs):
+        began = time.perf_counter()
+        train(epochs)
+        return time.perf_counter() - began
+
+    first = seconds(1)
+    result = np.ravel(weights()).tolist()
+    again, epochs = seconds(1), 16
+    while (extra := seconds(1 + epochs) - again) < max(0.5, again):
+        epochs = int(epochs * min(16, 1.5 * max(0.5, again) / max(extra, 0.01)))
+    return {"first": first, "again": again, "each": extra / (epochs * batches), "result": result}

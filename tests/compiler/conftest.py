@@ -2,7 +2,8 @@ import platform
 
 import pytest
 
-from autograd_lite.compiler import native, programs
+from autograd_lite.compiler import programs
+from autograd_lite.compiler.backend import native
 
 HOST = native.host()
 MACHINES = {"host": HOST}

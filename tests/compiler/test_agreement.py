@@ -31,6 +31,8 @@ def operation(op):
         return (lambda *logits: apply(op, 1, *logits)), 3
     if op is ops.power:
         return (lambda x: x**2.5), 1
+    if op is ops.pow_log:
+        return (lambda a, b: op(a, b, 2.0)), 2
     if op is ops.peak:  # it is used only as a shift, and nan makes the result nan anyway
         return (lambda *xs: op(*xs) + 0 * sum(xs)), 3
     named = op.partials.__code__.co_argcount - 1

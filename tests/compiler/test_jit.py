@@ -155,10 +155,10 @@ def test_what_cannot_be_compiled_is_named():
 
 
 def test_a_graph_past_the_limits_is_refused(compilations):
-    with pytest.raises(ValueError, match=r"too large.*100,000 operations"):
+    with pytest.raises(ValueError, match=r"too large.*1,000,000 operations"):
         ag.jit(lambda x: sum(itertools.repeat(x)))(1)  # it would never end
-    with pytest.raises(ValueError, match=r"too large.*1,000,000 operands"):
-        ag.jit(lambda x: ag.total([x] * 1_000_001))(1)
+    with pytest.raises(ValueError, match=r"too large.*5,000,000 operands"):
+        ag.jit(lambda x: ag.total([x] * 5_000_001))(1)
     assert not compilations
 
 

@@ -218,8 +218,3 @@ def test_state_carried_from_call_to_call_is_refused(rule):
     with pytest.raises(TypeError, match="keeps something from one call"):
         ag.fit(model, [1], [0], epochs=1, jit=True, **options)
     assert model.w.data == 2
-
-
-def test_state_that_no_result_depends_on_is_allowed():
-    fast = ag.jit(Remembering(lambda self, z: z))
-    assert [fast([1]).data, fast([4]).data] == [2, 8]

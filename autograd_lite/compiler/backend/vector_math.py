@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import wraps
 from math import factorial, inf, nan
 
-from autograd_lite.compiler.ir import Code, Operand, Reg
+from autograd_lite.compiler.backend.ir import Code, Operand, Reg
 
 LN_2 = Fraction(Context(prec=50).ln(2))
 HALF_PI = Fraction("3.14159265358979323846264338327950288419716939937510") / 2

@@ -1,22 +1,22 @@
-"""The last pass: put the kernels in the loop over batches and tiles, and have LLVM compile it."""
+"""Put the kernels in the loop over batches and tiles, and have LLVM compile it."""
 
 import ctypes
 import struct
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import llvmlite.binding as llvm
 import numpy as np
 from numpy.typing import NDArray
 
-from autograd_lite.compiler.graph import Stage
-from autograd_lite.compiler.ir import Code, Reg
-from autograd_lite.compiler.kernels import Frame, Kernel, Machine
-from autograd_lite.compiler.layout import Layout
+from autograd_lite.compiler.backend.ir import Code, Reg
+from autograd_lite.compiler.backend.kernels import Frame, Kernel
+from autograd_lite.compiler.backend.layout import Layout, Machine
+from autograd_lite.compiler.loops import Ints, Stage
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
 POINTER, WHOLE, TRUTH = ("ptr", 1), ("i64", 1), ("i1", 1)
 CACHE_LINE = 64
@@ -36,10 +36,13 @@ def host() -> Machine:
 class Program:
     """Native code for a layout. It keeps no numbers: they are all in the cells that it is given."""
 
-    def __init__(self, layout: Layout, machine: Machine, reported: int) -> None:
+    def __init__(self, layout: Layout, reported: int) -> None:
         """After each batch, the code copies out `reported` cells, from the first output's on."""
         self.layout, self.reported = layout, reported
-        self.llvm_ir = _write_module(layout, machine, reported)
+        machine, calls = layout.machine, chain(*layout.memory.calls.values())
+        tables = [table.ravel() for call in calls for table in (call.table, call.extra)]
+        self._tables = np.concatenate(tables).astype(np.int32)  # the code points into these
+        self.llvm_ir = _write_module(layout, reported, self._tables.ctypes.data)
         target = llvm.Target.from_triple(llvm.get_process_triple())
         processor = target.create_target_machine(machine.cpu, machine.features, opt=2, jit=True)
         module = llvm.parse_assembly(self.llvm_ir)
@@ -49,19 +52,22 @@ class Program:
         address = self._engine.get_function_address("entry")
         # A loop over batches lets other threads run. A single call is too short to be worth it.
         over_batches = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, ctypes.c_int64)
-        signature = over_batches if layout.graph.columns else ctypes.PYFUNCTYPE(None)
+        signature = over_batches if len(layout.program.columns) else ctypes.PYFUNCTYPE(None)
         self.entry: Any = signature(address)
-        self._write = struct.Struct(f"{layout.graph.shared}d").pack_into
+        self._write = struct.Struct(f"{len(layout.program.shared)}d").pack_into
         self._read = struct.Struct(f"{reported}d").unpack_from
-        self._first_output = 8 * layout.output_cells[0]
+        self._first_output = 8 * layout.first_output
         self._idle: list[tuple[memoryview, Any]] = []
 
-    def new_cells(self, shared: Sequence[float] = ()) -> Floats:
+    def new_cells(self, shared: Sequence[float] | Floats = ()) -> Floats:
         """The memory for one run, with the constants and the first shared leaves in place."""
         layout = self.layout
-        block = np.zeros(layout.size + 2 * CACHE_LINE)  # with room to align, and to read past
+        block = np.zeros(
+            layout.memory.size + 2 * CACHE_LINE
+        )  # with room to align, and to read past
         cells = block[-block.ctypes.data % CACHE_LINE // 8 :]
-        cells[list(layout.constants)] = list(layout.constants.values())
+        numbers = layout.program.numbers
+        cells[layout.cell[list(numbers)]] = list(numbers.values())
         cells[layout.cell[: len(shared)]] = shared
         return cells
 
@@ -87,26 +93,32 @@ class Program:
 
     def run(self, cells: Floats, table: Floats, order: Ints, bounds: Ints) -> Floats:
         """What each batch reports. Batch b is the rows `order[bounds[b]:bounds[b + 1]]`."""
+        # Native code reads bare memory, and NumPy's default integer has 32 bits on some systems.
+        order, bounds = (np.ascontiguousarray(whole, np.int64) for whole in (order, bounds))
         reports = np.empty((len(bounds) - 1, self.reported))
-        arrays = cells, table, order, bounds, reports
+        arrays = cells, np.ascontiguousarray(table, np.float64), order, bounds, reports
         self.entry(*(array.ctypes.data for array in arrays), len(reports))
         return reports
 
 
-def _write_module(layout: Layout, machine: Machine, reported: int) -> str:
+def _write_module(layout: Layout, reported: int, address: int) -> str:
+    """The calls' tables lie one after another from this address on."""
     module: dict[str, str] = {}
-    names = {
-        stage: [_write_kernel(module, machine, layout.tile, kernel) for kernel in kernels]
-        for stage, kernels in layout.kernels.items()
-    }
-    columns = layout.graph.columns
+    names: dict[Kernel, str] = {}
+    columns = len(layout.program.columns)
     code = Code(module, "entry", *([POINTER] * 5 + [WHOLE] if columns else [POINTER]))
     cells, one = code.params[0], code.constant(1, "i64")
 
     def run(stage: Stage, rows: Reg = one, done: Reg = one) -> None:
+        nonlocal address
         is_first_tile = done.equals(0)
-        for name in names[stage]:
-            code.do(f"call void @{name}({cells}, {rows}, {is_first_tile})")
+        for kernel, table, extra, depth, per_row in layout.memory.calls[stage]:
+            name = names.get(kernel) or names.setdefault(kernel, _write_kernel(module, kernel))
+            starts = [f"ptr inttoptr (i64 {address + 4 * n} to ptr)" for n in (0, table.size)]
+            address += 4 * (table.size + extra.size)
+            terms = rows * depth if per_row else one.like(depth)
+            arguments = cells, starts[0], one.like(table.size), starts[1], terms, is_first_tile
+            code.do(f"call void @{name}({', '.join(map(str, arguments))})")
 
     if not columns:
         run(Stage.SHARED)
@@ -125,15 +137,15 @@ def _write_module(layout: Layout, machine: Machine, reported: int) -> str:
                     cells.offset(layout.inbox).offset(row * columns).copy_from(source, columns)
                 run(Stage.ROW, rows, one.like(done))
             run(Stage.TOTAL)
-            outputs = cells.offset(layout.output_cells[0])
+            outputs = cells.offset(layout.first_output)
             reports.offset(batch * reported).copy_from(outputs, reported)
     code.finish()
     return "\n".join(module.values())
 
 
-def _write_kernel(module: dict[str, str], machine: Machine, tile: int, kernel: Kernel) -> str:
-    code = Code(module, f"{type(kernel).__name__}.{len(module)}", POINTER, WHOLE, TRUTH)
-    cells, rows, is_first_tile = code.params
-    kernel.write(Frame(code, machine, cells, rows if tile > 1 else 1, is_first_tile))
+def _write_kernel(module: dict[str, str], kernel: Kernel) -> str:
+    name = f"{type(kernel).__name__}.{len(module)}"
+    code = Code(module, name, POINTER, POINTER, WHOLE, POINTER, WHOLE, TRUTH)
+    kernel.write(Frame(code, *code.params))
     code.finish()
     return code.name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
@@ -11,11 +11,12 @@ from itertools import count
 class Reg:
     """A value in the code being written: `lanes` numbers of one `kind`, "double", "i64" or "i1"."""
 
-    __slots__ = ("code", "kind", "lanes", "name", "type")
+    __slots__ = ("code", "kind", "lanes", "name", "number", "type")
 
     def __init__(self, code: Code, kind: str, lanes: int, name: str) -> None:
         self.code, self.kind, self.lanes, self.name = code, kind, lanes, name
         self.type = kind if lanes == 1 else f"<{lanes} x {kind}>"
+        self.number: float | None = None  # a constant's value
 
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
@@ -96,10 +97,17 @@ class Reg:
         bits = f"i{self.lanes}"
         return self.code.value(bits, 1, f"bitcast {self} to {bits}").differs(0)
 
-    def sum(self) -> Reg:
-        """The sum of the lanes, in whatever order is quickest."""
-        function = f"@llvm.vector.reduce.fadd.v{self.lanes}f64"
-        return self.code.value("double", 1, f"call reassoc double {function}(double -0.0, {self})")
+    def lane(self, lane: int) -> Reg:
+        """One of the numbers."""
+        if self.lanes == 1:
+            return self
+        return self.code.value(self.kind, 1, f"extractelement {self}, i32 {lane}")
+
+    def with_lane(self, lane: int, number: Reg) -> Reg:
+        """These numbers, with one replaced."""
+        if self.lanes == 1:
+            return number
+        return self.code.value(self.kind, self.lanes, f"insertelement {self}, {number}, i32 {lane}")
 
     def shuffle(self, other: Reg, picks: Sequence[int]) -> Reg:
         """The lanes numbered `picks` of this vector followed by the other."""
@@ -111,20 +119,25 @@ class Reg:
         if lanes == 1:
             return self
         zeros = self.code.constant(0, self.kind, lanes)
-        first = self.code.value(self.kind, lanes, f"insertelement {zeros}, {self}, i32 0")
-        return first.shuffle(zeros, [0] * lanes)
+        return zeros.with_lane(0, self).shuffle(zeros, [0] * lanes)
 
-    def offset(self, index: Index) -> Reg:
-        """This pointer, moved on by `index` cells of eight bytes."""
+    def offset(self, index: Index, kind: str = "double") -> Reg:
+        """This pointer, moved on by `index` numbers of this kind."""
         if isinstance(index, int) and index == 0:
             return self
         step = index.name if isinstance(index, Reg) else index
-        return self.code.value("ptr", 1, f"getelementptr double, {self}, i64 {step}")
+        return self.code.value("ptr", 1, f"getelementptr {kind}, {self}, i64 {step}")
 
     def load(self, kind: str = "double", lanes: int = 1) -> Reg:
         """What this pointer points to."""
         loaded = Reg(self.code, kind, lanes, "").type
-        return self.code.value(kind, lanes, f"load {loaded}, {self}, align 8")
+        return self.code.value(
+            kind, lanes, f"load {loaded}, {self}, align {4 if kind == 'i32' else 8}"
+        )
+
+    def entry(self, index: Index) -> Reg:
+        """A whole number from the table that this pointer points to."""
+        return self.offset(index, "i32").load("i32").cast("sext", "i64")
 
     def store(self, value: Reg) -> None:
         """Write `value` where this pointer points."""
@@ -162,21 +175,19 @@ class Code:
     def constant(self, number: float, kind: str, lanes: int = 1) -> Reg:
         """The same number in every lane."""
         text = "0x" + struct.pack(">d", number).hex() if kind == "double" else str(number)
-        return Reg(self, kind, lanes, text if lanes == 1 else f"splat ({kind} {text})")
-
-    def table(self, numbers: Iterable[int]) -> Reg:
-        """A pointer to these whole numbers."""
-        name, cells = f"@table.{len(self.module)}", [f"i64 {number}" for number in numbers]
-        self.module[name] = f"{name} = private constant [{len(cells)} x i64] [{', '.join(cells)}]"
-        return Reg(self, "ptr", 1, name)
+        constant = Reg(self, kind, lanes, text if lanes == 1 else f"splat ({kind} {text})")
+        constant.number = number
+        return constant
 
     @contextmanager
-    def loop(self, stop: Index, step: int = 1, carried: list[Reg] | None = None) -> Iterator[Index]:
+    def loop(
+        self, stop: Index, step: Index = 1, carried: list[Reg] | None = None
+    ) -> Iterator[Index]:
         """for i in range(0, stop, step), where stop > 0.
 
         The body may replace the items of `carried`, which then pass to the next round.
         """
-        if isinstance(stop, int) and stop <= step:
+        if isinstance(stop, int) and isinstance(step, int) and stop <= step:
             yield 0
             return
         carried = [] if carried is None else carried
@@ -193,6 +204,19 @@ class Code:
         ]
         self.do(f"br {following < stop}, label %{top}, label %{after}")
         self._start(after)
+
+    @contextmanager
+    def only_if(self, condition: Reg, carried: list[Reg]) -> Iterator[None]:
+        """A body that runs only if the condition holds. It may replace the items of `carried`."""
+        before, unchanged, body, after = self._block, list(carried), self._label(), self._label()
+        self.do(f"br {condition}, label %{body}, label %{after}")
+        self._start(body)
+        yield
+        self.do(f"br label %{after}")
+        self._start(after)
+        for n, (old, new) in enumerate(zip(unchanged, carried, strict=True)):
+            text = f"phi {old.type} [{old.name}, %{before}], [{new.name}, %{body}]"
+            carried[n] = self.value(old.kind, old.lanes, text)
 
     def return_if(self, condition: Reg, result: Callable[[], Reg]) -> None:
         """Leave the function early, with a result that is computed only then."""

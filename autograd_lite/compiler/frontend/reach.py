@@ -1,27 +1,43 @@
-"""Noticing that something a function reads from outside has changed since it was traced."""
+"""Finding all that a function can read from outside: its closures, its globals, what those hold."""
 
 import dis
 import gc
+import io
+import logging
 import random
 import sys
 import sysconfig
+import threading
+import types
+import weakref
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
-from operator import is_
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from functools import cache, partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
+from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
 
 Namespace = Mapping[str, Any]
 
-_INSTALLED = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
 _NAMING = {*dis.hasname, *dis.hasconst}
 _CALLED_BY_SYNTAX = [
     f"__{name}__"
     for name in ("call", "getattr", "getitem", "iter", "len", "add", "sub", "mul", "matmul")
 ]
+# Python's garbage collector sees all that these hold, and so can we.
+_FIXED = {tuple, frozenset, types.MethodType, types.BuiltinFunctionType}
+_FIXED |= {property, staticmethod, classmethod, types.MappingProxyType}
+_FIXED |= {type({}.keys()), type({}.values()), type({}.items())}
+_CONTAINERS = {object, dict, list, set, deque, defaultdict, OrderedDict, partial}
+_CONTAINERS |= {types.CellType, types.SimpleNamespace}
+# No result can come from these.
+_INERT = type(None), logging.Logger, type(threading.Lock()), type(threading.RLock())
+_INERT += types.MemberDescriptorType, types.GetSetDescriptorType  # type: ignore[assignment]
+_IMMUTABLE_TYPE = 1 << 8  # the flag of a class that is written in C
 
 
 class Opaque:
@@ -31,27 +47,29 @@ class Opaque:
 
 
 class Reach:
-    """All that some code can get at: closures, defaults and globals, and whatever those hold.
+    """All that some code can get at.
 
     A `Value` is not looked into, because compiled code reads its data at each call.
     """
 
     def __init__(self, *roots: Any) -> None:
         self.containers: list[Any] = []
-        self.arrays: list[Any] = []
+        self.sealed: list[Any] = []  # what may change inside, where only its own code can look
         self.generators: list[Any] = []  # of random numbers
         self.values: list[Value] = []
         self.variables: dict[tuple[int, str], Namespace] = {}
-        # A module or a class holds much else, so only the names that some function uses count.
+        self.names = set(_CALLED_BY_SYNTAX)  # all that the user's functions mention
+        self.things: dict[int, Any] = {}
+        # A module or a class holds much else, so only the attributes that some function uses count.
         self._spaces: dict[int, Namespace] = {}
         self._attributes = set(_CALLED_BY_SYNTAX)
-        seen, waiting = set(), list(roots)
+        waiting = list(roots)
         while waiting:
             for thing in waiting:  # the list grows as we walk it
                 if isinstance(thing, Value):
                     self.values.append(thing)
-                elif not isinstance(thing, (float, int, str)) and id(thing) not in seen:
-                    seen.add(id(thing))
+                elif not isinstance(thing, (float, int, str)) and id(thing) not in self.things:
+                    self.things[id(thing)] = thing
                     waiting += self._look_into(thing)
             waiting = [
                 held
@@ -67,11 +85,12 @@ class Reach:
         self.variables |= {(id(space), name): space for name in new}
         return [space[name] for name in new]
 
-    def _look_into_function(self, function: FunctionType) -> list[Any]:
+    def _look_into_function(self, function: types.FunctionType) -> list[Any]:
         keywords = function.__kwdefaults__ or {}
         found = [*(function.__closure__ or ()), function.__defaults__, *keywords.values()]
         if _is_users_own(function.__globals__):
             for opname, name in _names_in(function.__code__):
+                self.names.add(name)
                 if opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                     found += self._read(function.__globals__, {name})
                 elif opname == "IMPORT_NAME":
@@ -81,11 +100,16 @@ class Reach:
         return found
 
     def _look_into(self, thing: Any) -> list[Any]:
-        if isinstance(thing, FunctionType):
+        kind = _native_base(thing.__class__)
+        if isinstance(thing, types.FunctionType):
             return self._look_into_function(thing)
         if isinstance(thing, Opaque):
             return [thing.__wrapped__]
-        if isinstance(thing, ModuleType):
+        if isinstance(thing, _INERT) or (isinstance(thing, io.IOBase) and _is_output(thing)):
+            pass
+        elif isinstance(thing, Array):
+            self.values += thing.entries
+        elif isinstance(thing, types.ModuleType):
             if _is_users_own(vars(thing)):
                 self._spaces[id(thing)] = vars(thing)
         elif isinstance(thing, type):
@@ -93,66 +117,60 @@ class Reach:
         elif isinstance(thing, (random.Random, np.random.Generator, np.random.RandomState)):
             self.generators.append(thing)
         elif isinstance(thing, np.ndarray):
-            self.arrays.append(thing)
+            self.sealed.append(thing)
             return list(thing.flat) if thing.dtype == object else []
-        else:
-            getattr(thing, "__dict__", None)  # made on demand, which must not look like a change
-            if thing is not None and not isinstance(
-                thing, (tuple, MethodType, BuiltinFunctionType)
-            ):
-                self.containers.append(thing)
+        elif kind in _FIXED:
             return gc.get_referents(thing)
+        elif kind in _CONTAINERS and not hasattr(thing, "to_numpy"):
+            getattr(thing, "__dict__", None)  # made on demand, which must not look like a change
+            self.containers.append(thing)
+            return gc.get_referents(thing)
+        elif isinstance(thing, weakref.ref):
+            return [thing()]
+        elif callable(thing) and not hasattr(thing, "__array__"):  # a function that is written in C
+            return [getattr(thing, name, None) for name in ("__wrapped__", "__self__")]
+        elif kind is memoryview or not _is_hashed_by_value(type(thing)):
+            self.sealed.append(thing)
         return []
 
 
-class Watch:
-    """A snapshot of the reach of some functions."""
+@cache
+def _native_base(kind: Any) -> Any:
+    """The nearest class that is written in C, and so decides what an instance holds unseen."""
+    return next(
+        base
+        for base in kind.__mro__
+        if base.__flags__ & _IMMUTABLE_TYPE
+        or isinstance(vars(base).get("__new__"), types.BuiltinFunctionType)
+    )
 
-    def __init__(self, *roots: Any) -> None:
-        self.reach = reach = Reach(*roots)
-        self._variables = [(at, name, at[name]) for (_, name), at in reach.variables.items()]
-        self._containers, self._contents = reach.containers, gc.get_referents(*reach.containers)
-        self._arrays = [(array, array.tobytes()) for array in reach.arrays]
-        self._lengths = {id(held): len(held) for held in reach.containers if type(held) is list}
 
-    def changed(self, but_for_logs: bool = False) -> bool:
-        """Whether anything is no longer the very object, or the numbers, that it was.
+def _is_hashed_by_value(kind: Any) -> bool:
+    """Such things never change: a date, a `Decimal`, a `range`."""
+    return kind.__hash__ is not None and _native_base(kind).__eq__ is not object.__eq__
 
-        A log is a list that has only gained plain numbers or text at its end.
-        """
-        for space, name, held in self._variables:
-            if space.get(name) is not held:
-                return True
-        if not (self._containers or self._arrays):
-            return False
-        containers = self._containers
-        if but_for_logs:
-            containers = list(map(self._before_logging, containers))
-        now = gc.get_referents(*containers)
-        return (
-            len(now) != len(self._contents)
-            or not all(map(is_, now, self._contents))
-            or any(array.tobytes() != held for array, held in self._arrays)
-        )
 
-    def _before_logging(self, held: Any) -> Any:
-        length = self._lengths.get(id(held))
-        if length is None or not all(isinstance(x, (int, float, str)) for x in held[length:]):
-            return held
-        return held[:length]
+def _is_output(stream: io.IOBase) -> bool:
+    return stream.closed or stream.writable()
 
 
 def _is_users_own(module: Namespace) -> bool:
     """An installed library's globals are taken to be fixed."""
     name, path = module.get("__name__", ""), module.get("__file__") or ""
-    return name.partition(".")[0] != "autograd_lite" and not path.startswith(_INSTALLED)
+    return name.partition(".")[0] not in ("autograd_lite", "numpy") and not _is_installed(path)
 
 
-def _names_in(code: CodeType) -> Iterator[tuple[str, str]]:
+@cache
+def _is_installed(path: str) -> bool:
+    is_standard = path.startswith(sysconfig.get_path("stdlib"))
+    return is_standard or not {"site-packages", "dist-packages"}.isdisjoint(PurePath(path).parts)
+
+
+def _names_in(code: types.CodeType) -> Iterator[tuple[str, str]]:
     """Each name with the instruction that uses it. Text counts, because `getattr` may take it."""
     for instruction in dis.get_instructions(code):
         operand = instruction.argval
-        if isinstance(operand, CodeType):
+        if isinstance(operand, types.CodeType):
             yield from _names_in(operand)
         elif isinstance(operand, str) and instruction.opcode in _NAMING:
             yield instruction.opname, operand

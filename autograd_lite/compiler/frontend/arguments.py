@@ -5,10 +5,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autograd_lite.compiler.native import Floats
+from autograd_lite.compiler.frontend.reach import Reach
+from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.value import Scalar, Value
+from autograd_lite.nn.data import column_names, fitted, in_fitted_order, require_same_index
 
 
 def flatten(argument: Any, found: list[Scalar]) -> Hashable:
@@ -16,6 +19,13 @@ def flatten(argument: Any, found: list[Scalar]) -> Hashable:
     if isinstance(argument, Value):
         found.append(argument)
         return Value
+    if isinstance(argument, Array):
+        if argument.is_row:
+            return "row", flatten(argument.T, found)
+        found += argument.entries
+        return Array, *[(list, *[Value] * argument.shape[1]) if argument.ndim > 1 else Value] * len(
+            argument
+        )
     if isinstance(argument, (list, tuple)):
         return type(argument), *[flatten(item, found) for item in argument]
     if (number := as_float(argument)) is not None:
@@ -37,15 +47,21 @@ def rebuild(form: Any, leaves: Iterator[Value]) -> Any:
         return next(leaves)
     kind, *parts = form
     items = [rebuild(part, leaves) for part in parts]
+    if kind is Array:
+        return array(items)
+    if kind == "row":
+        return items[0].T
     if kind is np.ndarray:
         return np.array(items, dtype=object)
     return kind(*items) if hasattr(kind, "_fields") else kind(items)
 
 
-def read_columns(columns: Sequence[Any]) -> tuple[Floats, Hashable]:
+def read_columns(f: object, columns: Sequence[Any]) -> tuple[NDArray[np.float64], Hashable]:
     """The columns side by side in a table of our own, and the form of one row's arguments."""
     if not columns:
         raise TypeError("pass a column for each of the function's arguments")
+    require_same_index({f"column {k}": column for k, column in enumerate(columns, 1)})
+    columns = [_as_fitted(f, column, strict=k == 0) for k, column in enumerate(columns)]
     arrays = [_read_column(column, position) for position, column in enumerate(columns, 1)]
     lengths = [len(array) for array in arrays]
     if len(set(lengths)) > 1:
@@ -55,13 +71,36 @@ def read_columns(columns: Sequence[Any]) -> tuple[Floats, Hashable]:
     table = np.empty((lengths[0], sum(prod(array.shape[1:]) for array in arrays)))
     np.concatenate([array.reshape(len(array), -1) for array in arrays], axis=1, out=table)
     first_row = [
-        array[0].tolist() if isinstance(column, (list, tuple)) else array[0]
-        for column, array in zip(columns, arrays, strict=True)
+        column[0]
+        if isinstance(column, Array)
+        else numbers[0].tolist()
+        if isinstance(column, (list, tuple))
+        else numbers[0]
+        for column, numbers in zip(columns, arrays, strict=True)
     ]
     return table, flatten(tuple(first_row), [])
 
 
+def _as_fitted(f: object, column: Any, strict: bool) -> Any:
+    """A frame with its columns as `fit` saw them. Around a model, `f` could mean either order."""
+    if names := column_names(column):
+        if fitted(f).columns:
+            return in_fitted_order(f, column, strict)
+        for wanted in {
+            fitted(thing).columns for thing in Reach(f).things.values() if callable(thing)
+        }:
+            if wanted != names and set(wanted) == set(names):
+                raise ValueError(
+                    f"this function uses a model that was fitted on the columns {list(wanted)}, "
+                    f"but got {list(names)}. Put them in that order, or pass .to_numpy() to take "
+                    "them by position"
+                )
+    return column
+
+
 def _read_column(column: Any, position: int) -> Any:
+    if isinstance(column, Array):
+        column = column.data
     try:
         array = np.asarray(np.ma.filled(column, np.nan) if np.ma.is_masked(column) else column)
     except ValueError as error:
