@@ -5,6 +5,7 @@ unless it came in as the argument of a call.
 """
 
 import sys
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -20,7 +21,12 @@ from autograd_lite.engine.value import Value
 # The attribute names, positions and keys that lead from a module to something that it holds.
 Keys = tuple[Any, ...]
 
+# By id, each long container with no parameter: itself, its length, and whether it has grown.
+Logs = dict[int, tuple[Any, int, bool]]
 SHORTEST_LOG = 32
+
+# By the module's id. Kept on the module, it would look to `jit` like a change of state.
+_logs_of: dict[int, Logs] = {}
 
 _inside_a_call = ContextVar("inside_a_call", default=False)
 
@@ -103,9 +109,8 @@ class Search:
         self.results: list[tuple[Keys, Value]] = []  # Values that an operation made
         self.seen: dict[int, Any] = {id(module): module}
         self.parameters_met = 0
-        # For each long container with no parameter: itself, its length, and whether it has grown.
-        self.old_logs: dict[int, tuple[Any, int, bool]] = vars(module).get("_logs", {})
-        self.logs: dict[int, tuple[Any, int, bool]] = {}
+        self.old_logs = _logs_of.get(id(module), {})
+        self.logs: Logs = {}
 
     def run(self) -> list[tuple[Keys, Any]]:
         """The parts, in the order in which they were set."""
@@ -117,9 +122,10 @@ class Search:
         found = [(keys, part) for keys, part in self.run() if isinstance(part, Value)]
         for keys, result in self.results:
             self._refuse_lost_weight(keys, result)
+        if self.logs and id(self.module) not in _logs_of:
+            weakref.finalize(self.module, _logs_of.pop, id(self.module))
         if self.logs or self.old_logs:
-            vars(self.module).setdefault("_logs", self.old_logs).clear()
-            self.old_logs.update(self.logs)
+            _logs_of[id(self.module)] = self.logs
         return found
 
     def visit(self, thing: Any, keys: Keys) -> None:
@@ -219,7 +225,7 @@ def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(thing, (Holder, SimpleNamespace)) or _is_users_own(thing.__class__):
         state = object.__getstate__(thing)  # its __dict__, or that and its slots
         spaces = state if isinstance(state, tuple) else (state,)
-        return [item for space in spaces if space for item in space.items() if item[0] != "_logs"]
+        return [item for space in spaces if space for item in space.items()]
     if getattr(thing, "dtype", None) == "object" and thing.ndim:
         return enumerate(thing)
     return ()

@@ -159,6 +159,12 @@ def test_a_long_list_can_still_gain_a_weight():
         assert names(model) == ["grows[43]", "stays[20]"]
 
 
+def test_listing_the_parameters_changes_nothing_that_jit_watches():
+    model = holding(w=Value(3), letters=list("a" * 100))
+    penalty = ag.jit(lambda x: x * ag.total(p * p for p in model.parameters()))
+    assert (penalty(2).data, list(vars(model))) == (18, ["w", "letters"])
+
+
 def test_arrays_are_parameters_and_nested_lists_in_the_state():
     model = holding(W=ag.array([[1, 2], [3, 4]]), b=ag.array([5, 6], "bias"))
     model.tied = model.W.T
