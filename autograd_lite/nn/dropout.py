@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.arrays import Array, as_array
 from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.functions import where
 from autograd_lite.engine.rows import is_row
@@ -38,7 +38,7 @@ class Dropout(Module):
             return x
         if isinstance(x, Array):
             masks = [self._mask(x.shape[-1]) for _ in x.rows()]
-            return x * (masks if x.ndim == 2 else masks[0])
+            return x * as_array(masks if x.ndim == 2 else masks[0]).named("mask")
         if hasattr(x, "reshape") and is_row(x):  # a NumPy array stays one
             return (x.ravel() * self._mask(x.size)).reshape(x.shape)
         return [self(item) for item in x] if is_row(x) else x * self._mask(1)[0]

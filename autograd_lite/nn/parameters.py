@@ -226,7 +226,7 @@ def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:
         state = object.__getstate__(thing)  # its __dict__, or that and its slots
         spaces = state if isinstance(state, tuple) else (state,)
         return [item for space in spaces if space for item in space.items()]
-    if getattr(thing, "dtype", None) == "object" and thing.ndim:
+    if hasattr(type(thing), "dtype") and thing.dtype == "object" and thing.ndim:
         return enumerate(thing)
     return ()
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import autograd_lite as ag
@@ -101,6 +102,7 @@ def test_a_weight_in_a_helper_object_is_trained(helper):
 def test_sets_are_searched_and_a_librarys_objects_are_not():
     a, b = Value(1), Value(2)
     model = holding(both={b, a}, optimizer=nn.SGD([Value(3)], 0.1), rng=np.random.default_rng())
+    model.frame = pd.DataFrame({"dtype": [1, 2]})
     assert model.state_dict() == {"both.0": 1, "both.1": 2}
 
 
