@@ -4,21 +4,36 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 from math import isclose
 
+from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
-from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.practice.diagnosis import BackwardPass, Slip
-from autograd_lite.practice.marking import accepted, passes
+from autograd_lite.engine.value import Value
+from autograd_lite.practice import places
+from autograd_lite.practice.mistakes import MISTAKES, is_product
+from autograd_lite.practice.replay import Method, Slip, slips
+from autograd_lite.practice.tolerance import accepted, passes
 
 Build = Callable[[Sequence[float]], Value]
 Outcome = list[float]
 
+# Which numbers a seed gives depends on these, and a seed must always give the same problem.
+# So no mistake joins them, and they keep this order and these places, whatever the table gains.
+_KNOWN = {mistake.name: mistake for mistake in MISTAKES}
+_SCREENED = (
+    _KNOWN["overwrite"]._replace(places=places.all_but_the_last),
+    _KNOWN["missing-path"]._replace(places=places.one_or_all_but_one),
+    _KNOWN["no-upstream"],
+    _KNOWN["add-not-multiply"],
+    _KNOWN["unswapped-product"]._replace(places=places.on_edges(is_product)),
+    _KNOWN["lost-sign"],
+    _KNOWN["skipped-activation"],
+    _KNOWN["activation-at-output"],
+)
 
-def asked_for(root: Value) -> list[Value]:
+
+def asked_for(walk: Walkthrough) -> list[Value]:
     """The nodes whose gradients answer a problem: its parameters, or else its inputs."""
-    order = topological_order(root)
-    parameters = [node for node in order if node.op is ops.parameter]
-    return parameters or [node for node in order if node.op is ops.input]
+    return [node for node in walk.leaves if node.op is ops.parameter] or walk.leaves
 
 
 def coincidences(build: Build, numbers: Sequence[float]) -> int:
@@ -43,31 +58,37 @@ def coincidences(build: Build, numbers: Sequence[float]) -> int:
 
 
 def _alike(first: Outcome, second: Outcome) -> bool:
-    return all(passes(b, accepted(a)) for a, b in zip(first, second, strict=True))
+    return all(passes(b, accepted(a, 0.01)) for a, b in zip(first, second, strict=True))
 
 
 class _Outcomes:
     """The answers to a problem: the right ones, and those of each mistake at each place."""
 
     def __init__(self, root: Value) -> None:
-        backward, asked = BackwardPass(root), asked_for(root)
-        self.right = [backward.gradients[node] for node in asked]
-        self.wrong: dict[Slip, Outcome] = {}
-        for slip in backward.slips(backward.steps):
-            gradients = backward.replay(backward.steps, slip)
-            self.wrong[slip] = [gradients[node] for node in asked]
+        walk = Walkthrough(root)
+        asked = asked_for(walk)
+        self.right = [walk.gradients[node] for node in asked]
+        self.slips = [s for mistake in _SCREENED for s in slips(mistake, walk.steps, walk.names)]
+        replays = (Method(walk.steps, {root: 1.0}, slip).replay() for slip in self.slips)
+        self.wrong = [[gradients[node] for node in asked] for gradients in replays]
 
     def pairs(self) -> list[tuple[Outcome, Outcome]]:
         """The sets of answers that a marker must be able to tell apart."""
-        widest = {slip.mistake: outcome for slip, outcome in self.wrong.items()}
-        slips = [(self.right, outcome) for outcome in self.wrong.values()]
-        return [*slips, *combinations(widest.values(), 2)]
+        widest = dict(zip((slip.mistake.name for slip in self.slips), self.wrong, strict=True))
+        return [
+            *((self.right, outcome) for outcome in self.wrong),
+            *combinations(widest.values(), 2),
+        ]
 
     def self_cancelling(self) -> int:
         """How many slips stay hidden though a part of them would show, as two lost signs do."""
-        hidden = {slip for slip, outcome in self.wrong.items() if _alike(self.right, outcome)}
-        shown = self.wrong.keys() - hidden
+        hidden: list[Slip] = []
+        shown: list[Slip] = []
+        for slip, outcome in zip(self.slips, self.wrong, strict=True):
+            (hidden if _alike(self.right, outcome) else shown).append(slip)
         return sum(
-            any(part.mistake is slip.mistake and part.spoilt < slip.spoilt for part in shown)
-            for slip in hidden
+            any(
+                part.mistake is s.mistake and part.spoilt.keys() < s.spoilt.keys() for part in shown
+            )
+            for s in hidden
         )

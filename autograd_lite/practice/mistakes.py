@@ -1,16 +1,13 @@
 """The table of known mistakes: where each can be made, and what it does to the chain rule."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
+from autograd_lite.backprop import edges
 from autograd_lite.backprop.steps import Step
 from autograd_lite.engine import ops
-from autograd_lite.engine.value import Value
-
-Names = Mapping[Value, str]
-# Words for a place, and the steps that go wrong when the mistake is made there.
-Place = tuple[str, list[Step]]
-Places = Callable[[Sequence[Step], Names], Iterator[Place]]
+from autograd_lite.practice import places
+from autograd_lite.practice.places import Places, any_of, everywhere, on_edges
 
 ACTIVATIONS = {ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.softplus}
 
@@ -28,69 +25,37 @@ class Mistake(NamedTuple):
     contribution: Callable[[Step, float], float]
     cause: str
 
-
-def on_edges(applies: Callable[[Step], bool] = lambda step: True) -> Places:
-    """Places for a slip on the edges that `applies` picks: an edge, a node, an operation, all."""
-
-    def places(steps: Sequence[Step], names: Names) -> Iterator[Place]:
-        chosen = [step for step in steps if applies(step)]
-        for step in chosen:
-            yield f"in the step from {names[step.node]} back to {names[step.parent]}", [step]
-        for edges in _several(chosen, lambda step: step.node):
-            yield f"at {names[edges[0].node]}", edges
-        for edges in _several(chosen, lambda step: step.node.op):
-            if edges[0].node is not edges[-1].node and len(edges) < len(chosen):
-                yield f"at every {edges[0].node.op.symbol} node", edges
-        if len(chosen) > 1:
-            yield "throughout", chosen
-
-    return places
+    @property
+    def summary(self) -> str:
+        """The cause in a few words, with no place and no advice."""
+        return self.cause.partition(":")[0].replace(" {}", "").rstrip(".")
 
 
-def _several(steps: Iterable[Step], key: Callable[[Step], object]) -> list[list[Step]]:
-    """The groups of two or more steps that have this key in common."""
-    groups: dict[object, list[Step]] = {}
-    for step in steps:
-        groups.setdefault(key(step), []).append(step)
-    return [edges for edges in groups.values() if len(edges) > 1]
-
-
-def _all_but_the_last(steps: Sequence[Step], names: Names) -> Iterator[Place]:
-    fan_outs = _several(steps, lambda step: step.parent)
-    feeds: dict[Value, set[Value]] = {}  # all that is computed from each node
-    for step in steps:
-        feeds.setdefault(step.parent, set()).update([step.node], feeds.get(step.node, ()))
-    for edges in fan_outs:
-        for last in edges:  # students choose their own order, so long as it is a topological one
-            if not any(last.node in feeds.get(other.node, ()) for other in edges):
-                yield f"at {names[last.parent]}", [other for other in edges if other is not last]
-    if len(fan_outs) > 1:
-        yield "throughout", [step for edges in fan_outs for step in edges[:-1]]
-
-
-def _one_or_all_but_one(steps: Sequence[Step], names: Names) -> Iterator[Place]:
-    # Not every subset: with a dozen paths, those would match most wrong numbers by chance.
-    for edges in _several(steps, lambda step: step.parent):
-        for step in edges:
-            path = f"the path from {names[step.parent]} through {names[step.node]}"
-            yield path, [step]
-            if len(edges) > 2:
-                yield f"all but {path}", [other for other in edges if other is not step]
-
-
-def _is_product(step: Step) -> bool:
-    op, paired = step.node.op, len(step.node.parents) // 2 * 2  # a dot's bias has no partner
+def is_product(step: Step) -> bool:
+    """Whether the step goes to a factor. A weighted sum's bias is none."""
+    op, paired = step.node.op, len(step.node.parents) // 2 * 2
     return op in (ops.mul, ops.times, ops.dot) and step.position < paired
 
 
 def _has_minus(step: Step) -> bool:
     op = step.node.op
-    return op is ops.neg or (op in (ops.sub, ops.div, ops.softmax) and step.position == 1)
+    return op is ops.neg or (op in (ops.sub, ops.div) and step.position == 1)
+
+
+def _multiplies_variables(step: Step) -> bool:
+    return is_product(step) and all(p.op is not ops.constant for p in step.node.parents)
+
+
+def _reaches_a_weight(step: Step) -> bool:
+    return is_product(step) and step.parent.op is ops.parameter
 
 
 def _is_activation(step: Step) -> bool:
-    ends_a_neuron = step.node.neuron is not None and len(step.node.parents) == 1
-    return step.position == 0 and (step.node.op in ACTIVATIONS or ends_a_neuron)
+    op, operands = step.node.op, step.node.parents
+    ends_a_neuron = len(operands) == 1 and step.parent.op is ops.dot
+    return step.position == 0 and (
+        op in ACTIVATIONS or (ends_a_neuron and op not in (ops.neg, ops.identity))
+    )
 
 
 def _slope_at_output(step: Step) -> float:
@@ -100,38 +65,60 @@ def _slope_at_output(step: Step) -> float:
     return slope
 
 
+def _exponent(step: Step) -> float:
+    """The power that the step goes through, or 1. ‖v‖² and A ⊙ A are squares too."""
+    operands = step.node.parents
+    if step.node.op in (ops.power, ops.pow) and step.position == 0:
+        return operands[1].data or 1.0
+    if step.parent.entry and is_product(step):
+        width = len(operands) // 2
+        return 2.0 if operands[(step.position + width) % (2 * width)] is step.parent else 1.0
+    return 1.0
+
+
+def _target_term(step: Step) -> float:
+    """What the step's local derivative has only because it goes to the true class's logit."""
+    node = step.node
+    if node.op is ops.cross_entropy and step.position == node.parents[0].data + 1:
+        return -1.0
+    if node.op is ops.softmax and step.position == edges.softmax_position(node):
+        return node.data
+    return 0.0
+
+
+# Of two mistakes that explain the answers equally well, the earlier is named.
 MISTAKES = [
     Mistake(
         "overwrite",
-        _all_but_the_last,
+        any_of(places.all_but_the_last, places.all_but_any_last),
         lambda step, upstream: 0.0,
         "using = in place of += {}: a node that is used more than once adds up "
         "all that comes back to it.",
     ),
     Mistake(
         "missing-path",
-        _one_or_all_but_one,
+        any_of(places.one_or_all_but_one, places.all_but_one_path),
         lambda step, upstream: 0.0,
-        "leaving out {}: add one term for every use of a node.",
+        "leaving out part of a sum over paths ({}): add one term for every use of a node.",
     ),
     Mistake(
-        "no-upstream",
-        on_edges(),
-        lambda step, upstream: step.local,
-        "passing on the local derivative alone {}: multiply it by the upstream gradient.",
+        "softmax-no-target",
+        on_edges(lambda step: _target_term(step) != 0),
+        lambda step, upstream: upstream * (step.local - _target_term(step)),
+        "using softmax's probabilities alone {}: the gradient of the logits is p − y, "
+        "so subtract 1 at the true class.",
     ),
     Mistake(
-        "add-not-multiply",
-        on_edges(),
-        lambda step, upstream: upstream + step.local,
-        "adding the upstream gradient and the local derivative {}: the chain rule multiplies them.",
+        "missing-transpose",
+        places.mirrored,
+        lambda step, upstream: upstream * step.local,
+        "leaving out a transpose {}: if z = W x, the gradient of x is Wᵀ times that of z.",
     ),
     Mistake(
-        "unswapped-product",
-        on_edges(_is_product),
-        lambda step, upstream: upstream * step.parent.data,
-        "using a factor's own value {}: the derivative of a product with respect "
-        "to one factor is the other factor.",
+        "lost-exponent",
+        on_edges(lambda step: _exponent(step) != 1),
+        lambda step, upstream: upstream * step.local / _exponent(step),
+        "leaving the exponent out {}: it comes down as a factor, so the derivative of x² is 2x.",
     ),
     Mistake(
         "lost-sign",
@@ -152,5 +139,33 @@ MISTAKES = [
         lambda step, upstream: upstream * _slope_at_output(step),
         "taking the activation's derivative at its output {}: take it at the "
         "input, as σ'(z) and not σ'(σ(z)).",
+    ),
+    Mistake(
+        "no-upstream",
+        on_edges(),
+        lambda step, upstream: step.local,
+        "passing on the local derivative alone {}: multiply it by the upstream gradient.",
+    ),
+    Mistake(
+        "unswapped-product",
+        any_of(
+            everywhere(_multiplies_variables), everywhere(_reaches_a_weight), on_edges(is_product)
+        ),
+        lambda step, upstream: upstream * step.parent.data,
+        "using a factor's own value {}: the derivative of a product with respect "
+        "to one factor is the other factor.",
+    ),
+    Mistake(
+        "wrong-sign",
+        places.each_gradient,
+        lambda step, upstream: upstream * -step.local,
+        "a wrong sign {}: the size is right, so check each minus. The gradient points uphill, "
+        "and only the update goes against it.",
+    ),
+    Mistake(
+        "add-not-multiply",
+        on_edges(),
+        lambda step, upstream: upstream + step.local,
+        "adding the upstream gradient and the local derivative {}: the chain rule multiplies them.",
     ),
 ]

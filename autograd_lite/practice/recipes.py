@@ -1,4 +1,7 @@
-"""Each kind of exercise: a random structure, random numbers, and what makes them pleasant."""
+"""Each exercise on single numbers: its structure, its numbers, and what makes them pleasant.
+
+A seed must always give the same problem, so nothing here may change what is drawn or accepted.
+"""
 
 import random
 import re
@@ -7,12 +10,14 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from autograd_lite.backprop.steps import Step
+from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine import ops
+from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
-from autograd_lite.formula.parser import from_formula
+from autograd_lite.formula import Formula
 from autograd_lite.nn.layers import Neuron
 from autograd_lite.nn.module import Module
-from autograd_lite.practice.fairness import Build
+from autograd_lite.practice.fairness import Build, coincidences
 from autograd_lite.textbook import ThreeLayerDNN
 
 Item = TypeVar("Item")
@@ -23,6 +28,7 @@ WEIGHTS = tuple(k / 10 for k in range(-9, 10) if abs(k) > 1)
 INPUTS = (-2, -1.5, -0.5, 0.5, 1.5, 2)
 ACTIVATIONS = ("sigmoid", "tanh")  # with ReLU, a unit is dead or its slope of 1 hides a mistake
 
+_TRIES_PER_STRUCTURE = 12
 _RESULTS = "pqrsf"
 _JOINS = ("{a} * {b}", "{a} * {b}", "{a} + {b}", "{a} - {b}", "{b} - {a}", "{a} / {b}")
 _FORMS = (*_JOINS, *_JOINS, "{a}^2", "{a}^2", "{c} * {a}", "{c} - {a}", "{a} + {c}")
@@ -34,26 +40,34 @@ _LOSSES: tuple[Callable[[Value, Value], Value], ...] = (
 
 
 class Kind(NamedTuple):
-    """`structure(dice)` gives a way to build a graph; `is_pleasant` judges each of its steps."""
+    """`structure(rng)` gives a way to build a graph; `is_pleasant` judges each of its steps."""
 
     structure: Callable[[random.Random], tuple[Build, Choices]]
     is_pleasant: Callable[[Step], bool]
 
 
-def pick(dice: random.Random, items: Sequence[Item]) -> Item:
+def pick(rng: random.Random, items: Sequence[Item]) -> Item:
     """One of the items. Only `random()` is promised to stay the same in every Python."""
-    return items[int(dice.random() * len(items))]
+    return items[int(rng.random() * len(items))]
 
 
-def formula_builder(formula: str, names: Sequence[str]) -> Build:
-    """The formula's graph as a function of the numbers for these names."""
-    return lambda numbers: from_formula(formula, **dict(zip(names, numbers, strict=True)))
+def scalar_problem(kind: str, rng: random.Random) -> Value:
+    """A graph of this kind whose numbers are pleasant, and tell the mistakes apart."""
+    structure, is_pleasant = SCALAR_KINDS[kind]
+    while True:
+        build, choices = structure(rng)
+        for _ in range(_TRIES_PER_STRUCTURE):
+            numbers = [pick(rng, options) for options in choices]
+            with quietly():
+                root = build(numbers)
+            if all(map(is_pleasant, Walkthrough(root).steps)) and not coincidences(build, numbers):
+                return root
 
 
-def _arithmetic(dice: random.Random, shared: bool) -> tuple[Build, Choices]:
+def _arithmetic(rng: random.Random, shared: bool) -> tuple[Build, Choices]:
     """A formula of five operations. With `shared`, some node is used more than once."""
     while True:
-        lines = _operations(dice)
+        lines = _operations(rng)
         operands = [name for line in lines for name in re.findall("[p-z]", line[1:])]
         inputs = sorted(set(operands).difference(_RESULTS))
         if (
@@ -63,25 +77,31 @@ def _arithmetic(dice: random.Random, shared: bool) -> tuple[Build, Choices]:
             and any(re.search(r"[p-z] \* [p-z]", line) for line in lines)
             and any(re.search(r"[*/^]", line) for line in lines[-2:])  # so upstream is not just ±1
         ):
-            return formula_builder("; ".join(lines), inputs), [WHOLE] * len(inputs)
+            break
+    formula = Formula("; ".join(lines))
+
+    def build(numbers: Sequence[float]) -> Value:
+        return formula.build(dict(zip(inputs, numbers, strict=True))).root
+
+    return build, [WHOLE] * len(inputs)
 
 
-def _operations(dice: random.Random) -> list[str]:
+def _operations(rng: random.Random) -> list[str]:
     """A statement for each result, which most often uses the result before it."""
     lines: list[str] = []
     known = ["x", "y", "z"]
     for result in _RESULTS:
-        a = pick(dice, [known[-1]] * 2 * len(known) + known) if lines else "x"
-        b = pick(dice, [name for name in known if name != a])
-        form, c = pick(dice, _FORMS), pick(dice, range(2, 7))
+        a = pick(rng, [known[-1]] * 2 * len(known) + known) if lines else "x"
+        b = pick(rng, [name for name in known if name != a])
+        form, c = pick(rng, _FORMS), pick(rng, range(2, 7))
         lines.append(f"{result} = {form.format(a=a, b=b, c=c)}")
         known.append(result)
     return lines
 
 
-def _neuron(dice: random.Random) -> tuple[Build, Choices]:
-    n, has_bias = pick(dice, ((2, True), (3, False), (3, True)))
-    activation, loss = pick(dice, ACTIVATIONS), pick(dice, _LOSSES)
+def _neuron(rng: random.Random) -> tuple[Build, Choices]:
+    n, has_bias = pick(rng, ((2, True), (3, False), (3, True)))
+    activation, loss = pick(rng, ACTIVATIONS), pick(rng, _LOSSES)
 
     def build(numbers: Sequence[float]) -> Value:
         neuron = Neuron(n, activation, has_bias, seed=0)
@@ -92,8 +112,8 @@ def _neuron(dice: random.Random) -> tuple[Build, Choices]:
     return build, [*[WEIGHTS] * (n + has_bias), *[INPUTS] * n, (-1, 1)]
 
 
-def _dnn(dice: random.Random) -> tuple[Build, Choices]:
-    n, activation = pick(dice, (1, 2, 2, 3)), pick(dice, ACTIVATIONS)
+def _dnn(rng: random.Random) -> tuple[Build, Choices]:
+    n, activation = pick(rng, (1, 2, 2, 3)), pick(rng, ACTIVATIONS)
 
     def build(numbers: Sequence[float]) -> Value:
         dnn = ThreeLayerDNN(n, 2, activation, seed=0)
@@ -122,7 +142,7 @@ def _for_a_calculator(step: Step) -> bool:
     return is_large and not is_saturated
 
 
-KINDS = {
+SCALAR_KINDS = {
     "chain": Kind(partial(_arithmetic, shared=False), _for_a_pencil),
     "fan-out": Kind(partial(_arithmetic, shared=True), _for_a_pencil),
     "neuron": Kind(_neuron, _for_a_calculator),

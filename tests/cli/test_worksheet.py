@@ -54,7 +54,7 @@ def test_nothing_is_replaced_unless_asked(tmp_path, capsys):
     [
         ([], "either a formula or --kind"),
         (["x*y", "--kind", "dnn"], "either a formula or --kind"),
-        (["--kind", "dnn", "--count", "0"], "from 1 to 1000"),
+        (["--kind", "dnn", "--count", "0"], "from 1 to 2000"),
         (["x*"], "▶"),
     ],
 )

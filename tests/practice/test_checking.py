@@ -1,14 +1,10 @@
-import json
 import math
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import autograd_lite as ag
 from autograd_lite.practice.diagnosis import UNKNOWN
-from autograd_lite.practice.mistakes import MISTAKES
-from autograd_lite.practice.quiz import questions
+from autograd_lite.practice.mistakes import MISTAKES, Mistake, on_edges
 
 A, B = 0.7, 1.9
 Q = A * B - A
@@ -37,7 +33,7 @@ BY_HAND = {
 }
 
 
-@pytest.mark.parametrize("name", [mistake.name for mistake in MISTAKES])
+@pytest.mark.parametrize("name", BY_HAND)
 def test_each_mistake_is_named(name):
     label, number = BY_HAND[name]
     report = ag.check(graph(), {label: number})
@@ -73,7 +69,7 @@ def test_a_mistake_made_at_every_node_of_one_operation():
 
 def test_a_neurons_product_can_be_unswapped():
     root = 3 * ag.dot([ag.Value(2, "w")], [ag.Value(7, "x")], ag.Value(11, "b"))
-    report = ag.check(root, {"w": 6, "b": 33})
+    report = ag.check(root, {"w": 6, "b": 3})
     assert (report["w"].mistakes, report["b"].mistakes) == (["unswapped-product"], [])
 
 
@@ -127,17 +123,6 @@ def test_infinite_and_undefined_gradients():
     assert ag.check(ag.from_formula("sqrt(x)", x=0), {"x": "∞"}).ok
     undefined = ag.from_formula("sqrt(x)^2", x=0)
     assert [ag.check(undefined, {"x": answer}).ok for answer in ("nan", 0)] == [True, False]
-    assert "NaN" not in json.dumps(questions(undefined))
-
-
-def test_follow_through():
-    report = ag.check(graph(), {"a": 5 * B - 5, "p": 5, "q": 5, "h": B, "b": H + 5 * B})
-    assert list(report)[:3] == ["h", "q", "p"]
-    assert report.first_wrong == "q"
-    assert {label for label in report if report[label].follows} == {"p", "a"}
-    assert report["b"].mistakes == ["unswapped-product"]
-    assert "1 of 5 right" in str(report)
-    assert str(report).count("first wrong step") == 1
 
 
 def test_the_right_number_shows_only_on_request():
@@ -146,30 +131,12 @@ def test_the_right_number_shows_only_on_request():
     assert "It should be 0.4321" in " ".join(str(report.reveal()).split())
 
 
-@pytest.mark.parametrize("answers", [{}, {"x": None}, {"x": ...}, {"x": " "}])
+@pytest.mark.parametrize("answers", [{}, {"x": None}, {"x": ...}, {"x": " "}, {"x": math.nan}])
 def test_no_answer_is_no_pass(answers):
     report = ag.check(with_gradient(2), answers)
     assert report.ok is False
     assert not report
     assert "No answer" in str(report)
-
-
-@pytest.mark.parametrize(
-    ("answers", "error", "message"),
-    [
-        ({"w_11": 1}, ValueError, "did you mean 'w_1,1'"),
-        ({"a": 1}, ValueError, "'a#1' or 'a#2'"),
-        ({"2": 1}, ValueError, "no node"),
-        ({"w_1,1": "1,5"}, ValueError, "answer for 'w_1,1'.*point"),
-        ({"w_1,1": [1]}, TypeError, "must be a number"),
-        ({"w_1,1": 1, " w_1,1": 2}, ValueError, "two answers"),
-        ([1], TypeError, "map labels"),
-    ],
-)
-def test_bad_answers(answers, error, message):
-    root = 2 * ag.Value(1, "w_1,1") * ag.Value(2, "a") * ag.Value(3, "a")
-    with pytest.raises(error, match=message):
-        ag.check(root, answers)
 
 
 def test_a_primitive_is_checked_and_nothing_changes():
@@ -184,33 +151,6 @@ def test_a_large_graph_is_marked_but_not_diagnosed():
     root = sum([ag.Value(1, "x")] * 1000)
     assert ag.check(root, {"x": 1000}).ok
     assert "too many steps" in ag.check(root, {"x": 1})["x"].message
-    with pytest.raises(ValueError, match="at most 150 backward steps"):
-        questions(root)
-
-
-def test_the_quiz_asks_for_each_gradient_as_it_is_completed():
-    root = graph()
-    steps, asked = ag.backprop_steps(root), json.loads(json.dumps(questions(root), allow_nan=False))
-    assert [question["name"] for question in asked] == ["h", "q", "p", "a", "b"]
-    assert [steps[question["step"]].parent.label for question in asked] == ["h", "q", "p", "a", "b"]
-    assert asked[3]["answer"] == pytest.approx(B * SLOPE * (B - 1))
-
-
-@given(st.data())
-def test_the_quiz_and_check_agree(data):
-    root = graph()
-    question = data.draw(st.sampled_from(questions(root)))
-    lists = [question["accept"], *(mistake["accept"] for mistake in question["mistakes"])]
-    edge = data.draw(st.sampled_from([end for spans in lists for span in spans for end in span]))
-    answer = edge * data.draw(st.sampled_from([1, 0.999, 1.001]))
-
-    def holds(entry):
-        return any(low <= answer <= high for low, high in entry["accept"])
-
-    verdict = ag.check(root, {question["name"]: answer})[question["name"]]
-    assert verdict.correct == holds(question)
-    if not verdict.correct:
-        assert set(verdict.mistakes) == {m["name"] for m in question["mistakes"] if holds(m)}
 
 
 def test_overwriting_is_recognised_in_any_order_that_is_topological():
@@ -231,3 +171,154 @@ def test_one_required_label_is_not_read_letter_by_letter():
     root = ag.from_formula("w1 * x", w1=2, x=3)
     assert ag.check(root, {"w1": 3}, required="w1").ok
     assert not ag.check(root, {"x": 2}, required="w1").ok
+
+
+@pytest.mark.parametrize(
+    ("answers", "error", "message"),
+    [
+        ({"w_11": 1}, ValueError, "did you mean 'w_1,1'"),
+        ({"a": 1}, ValueError, "'a#1' or 'a#2'"),
+        ({"2": 1}, ValueError, "no node"),
+        ({"w_1,1": 1, " w_1,1": 2}, ValueError, "two answers"),
+        ([1], TypeError, "map labels"),
+    ],
+)
+def test_a_bad_label_raises(answers, error, message):
+    root = 2 * ag.Value(1, "w_1,1") * ag.Value(2, "a") * ag.Value(3, "a")
+    with pytest.raises(error, match=message):
+        ag.check(root, answers)
+
+
+@pytest.mark.parametrize(
+    "answer", ["twelve", "1,500", object(), {"a": 1}, 1j, b"1", pytest.param(10**400, id="huge")]
+)
+def test_an_unreadable_answer_spoils_no_other(answer):
+    report = ag.check(ag.from_formula("x*y", x=2, y=3), {"x": answer, "y": 2})
+    assert (report.ok, report.score, report["y"].correct, report.mistake) == (
+        False,
+        0.5,
+        True,
+        None,
+    )
+    assert report["x"].message
+
+
+def test_follow_through_earns_half():
+    report = ag.check(graph(), {"a": 5 * B - 5, "p": 5, "q": 5, "h": B, "b": H + 5 * B})
+    assert list(report)[:3] == ["h", "q", "p"]
+    assert report.first_wrong == "q"
+    assert {label for label in report if report[label].follows} == {"p", "a"}
+    assert (report.score, report.mistake) == (2 / 5, None)  # b has a second slip of its own
+    assert "1 of 5 right" in str(report)
+    assert str(report).count("first wrong step") == 1
+
+
+def test_the_score_is_over_the_required_labels():
+    root = ag.from_formula("q = x + y; f = q*z", x=-2, y=5, z=-4)
+    assert ag.check(root, {"x": -4, "q": 7}, required=["x", "z"]).score == 0.5
+    assert ag.check(root, {"x": -4, "y": -4, "q": 7}).score == 2 / 3
+    assert ag.check(root, {}).score == 0
+
+
+@pytest.mark.parametrize("filler", [0, 1])
+def test_one_number_in_every_blank_earns_nothing(filler):
+    problem = ag.exercise("dnn", 1)
+    labels = [node.label for node in ag.topological_order(problem.root)[:-1] if node.label]
+    report = problem.check(dict.fromkeys(labels, filler))
+    assert (report.score, report.mistake) == (0, None)
+    assert not any(report[label].follows or report[label].close for label in report)
+
+
+def test_what_follows_only_from_a_zero_earns_nothing():
+    root = ag.from_formula("q = x + y; f = q*z", x=-2, y=5, z=-4)
+    assert ag.check(root, {"q": 0, "x": 0, "y": 0, "z": 3}).score == 1 / 4
+
+
+def test_rounding_is_close_and_is_no_mistake():
+    report = ag.check(ag.from_formula("σ(x)*y", x=4.613, y=1), {"x": "0.010"})  # 0.009727
+    verdict = report["x"]
+    assert (verdict.correct, verdict.close, verdict.mistakes) == (False, True, [])
+    assert (report.ok, report.score, report.mistake, report.first_wrong) == (True, 1, None, None)
+
+
+def test_going_on_from_an_accepted_answer_is_close():
+    root = ag.from_formula("z = w*x; L = z*c", w=1, x=2, c=-0.1349)
+    assert ag.check(root, {"w": -0.26})["w"].close
+    root = ag.from_formula("z = w*x; L = z*c", w=1, x=2, c=-1.34)
+    assert ag.check(root, {"z": -1.3, "w": -2.6}).ok
+    assert not ag.check(root, {"w": -2.6}).ok
+
+
+def test_zero_and_exact_arithmetic_are_never_close():
+    verdict = ag.check(with_gradient(0.003), {"x": 0})["x"]
+    assert (verdict.close, verdict.mistakes) == (False, [])
+    assert "not 0" in verdict.message
+    problem = ag.exercise("fan-out", "7-1")
+    assert problem.check({"x": 16.2, "y": 14.2, "z": 25.7}).score == 0
+
+
+def test_the_tolerance_can_be_set():
+    root = with_gradient(127)
+    assert [ag.check(root, {"x": 130}, tolerance=t).ok for t in (0.001, 0.01)] == [False, True]
+    assert [ag.check(root, {"x": 121}, tolerance=t).ok for t in (0.01, 0.05)] == [False, True]
+    with pytest.raises(ValueError, match="share"):
+        ag.check(root, {"x": 1}, tolerance=5)
+
+
+def test_a_mistake_must_explain_all_the_answers():
+    root = ag.from_formula("p = a*b; f = p*c", a=3, b=5, c=7)
+    assert ag.check(root, {"a": 5, "b": 3, "c": 15}).mistake == "no-upstream"
+    report = ag.check(root, {"a": 5, "b": 77, "c": 15})
+    assert (report.mistake, report["a"].mistakes) == (None, [])
+
+
+def test_one_number_gives_only_a_likelihood():
+    root = ag.from_formula("p = a*b; f = p*c", a=3, b=5, c=7)
+    assert "This may come from" in ag.check(root, {"a": 5})["a"].message
+    assert "This comes from" in ag.check(root, {"a": 45, "b": 75, "c": 7})["a"].message
+
+
+@pytest.mark.parametrize(
+    ("formula", "answers", "names"),
+    [
+        ("7*(x - y)^2", {"x": 14, "y": -14}, ["lost-exponent"]),
+        ("x*y*7", {"x": -21, "y": -35}, ["wrong-sign"]),
+        ("p = x*y; f = 7*p", {"p": -7, "x": 21}, ["wrong-sign"]),
+        ("7*(y - 2*x)", {"x": 14}, ["lost-sign"]),
+    ],
+)
+def test_a_dropped_two_and_a_wrong_sign(formula, answers, names):
+    report = ag.check(ag.from_formula(formula, x=5, y=3), answers)
+    assert report[report.first_wrong].mistakes == names
+
+
+@pytest.mark.parametrize(
+    "loss", [lambda zs: ag.nn.cross_entropy(zs, 1), lambda zs: -ag.log(ag.softmax(zs)[1])]
+)
+@pytest.mark.parametrize("labels", ["abc", "b"])
+def test_probabilities_without_the_target(loss, labels):
+    root = loss([ag.Value(math.log(n), label) for n, label in zip((1, 2, 5), "abc", strict=True)])
+    chances = {"a": 1 / 8, "b": 2 / 8, "c": 5 / 8}
+    report = ag.check(root, {label: chances[label] for label in labels})
+    assert report["b"].mistakes == ["softmax-no-target"]
+
+
+def test_a_course_can_add_a_mistake_and_no_exercise_changes():
+    before = [str(ag.exercise("chain", seed)) for seed in range(5)]
+    added = [
+        Mistake("doubled", on_edges(), lambda step, upstream: 2 * upstream * step.local, "a 2 {}."),
+        Mistake(
+            "lost-exponent",
+            on_edges(lambda step: step.node.op.name == "power"),
+            lambda step, upstream: upstream * step.local / step.node.parents[1].data,
+            "leaving the exponent out {}.",
+        ),
+    ]
+    MISTAKES.extend(added)
+    try:
+        cube = ag.from_formula("x^3", x=2)
+        assert ag.check(cube, {"x": 4})["x"].mistakes == ["lost-exponent"]
+        assert ag.check(cube, {"x": 24}).mistake == "doubled"
+        assert [str(ag.exercise("chain", seed)) for seed in range(5)] == before
+    finally:
+        del MISTAKES[-2:]

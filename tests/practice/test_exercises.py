@@ -1,10 +1,13 @@
+import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import autograd_lite as ag
-from autograd_lite.practice.exercises import variations
-from autograd_lite.practice.recipes import KINDS
+from autograd_lite.practice.matrix_recipes import MATRIX_KINDS
+from autograd_lite.practice.recipes import SCALAR_KINDS
+from tests.practice.students import Student
 
 
 def backward(root, local=lambda node, k: node.local_grads[k], combine=lambda old, new: old + new):
@@ -35,7 +38,7 @@ def wrong_answers(problem):
             )
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SCALAR_KINDS)
 def test_two_hundred_seeds_are_valid_and_distinct(kind):
     problems = [ag.exercise(kind, seed) for seed in range(200)]
     assert len({str(problem) for problem in problems}) == 200
@@ -75,48 +78,27 @@ def test_bad_kind_and_seed():
         ag.exercise("chain", None)
 
 
-def inputs(problem):
-    return tuple(n.data for n in ag.topological_order(problem.root) if n.label in problem.asked)
-
-
-def test_variations_differ_and_avoid_saturation():
-    problems = variations("tanh(a*b - a)*b", {}, 20, seed=1)
-    assert len(set(map(inputs, problems))) == 20
-    assert all(abs(backward(problem.root)["a"]) > 1e-3 for problem in problems)
-
-
-def test_variations_stay_near_the_examples_and_in_the_domain():
-    for x, e in map(inputs, variations("ln(x) * e", {"x": "0.2", "e": -30}, 10, seed=0)):
-        assert 0 < x <= 0.6
-        assert -34 <= e <= -26
-    assert len({inputs(problem) for problem in variations("sqrt(x)", {}, 50, seed=0)}) == 50
-
-
-@pytest.mark.parametrize(
-    ("formula", "message"),
-    [("x - x", "mostly not zero"), ("2 + 3", "no inputs"), ("x+" * 99 + "x", "at most 150")],
-)
-def test_a_formula_that_makes_no_exercise(formula, message):
-    with pytest.raises(ValueError, match=message):
-        variations(formula, {}, 2, seed=0)
-
-
-def test_a_kept_input_does_not_vary():
-    problems = variations("(σ(w*x) - y)^2", {"w": 0.5, "x": 2, "y": 1}, 10, seed=0, keep=["y"])
-    assert {inputs(problem)[2] for problem in problems} == {1}
-    assert len(set(map(inputs, problems))) == 10
-    with pytest.raises(ValueError, match="as in t=1"):
-        variations("x*t", {"x": 2}, 2, seed=0, keep=["t"])
-
-
-def test_variations_avoid_kinks():
-    for a, b in map(inputs, variations("abs(a + b) * a + max(a, b)", {}, 20, seed=0)):
-        assert abs(a) != abs(b)
-
-
 @pytest.mark.parametrize("kind", ["neuron", "dnn"])
 def test_no_unit_is_too_saturated_for_four_digits(kind):
     nodes = [
         node for seed in range(20) for node in ag.topological_order(ag.exercise(kind, seed).root)
     ]
     assert min(n.local_grads[0] for n in nodes if n.op.name in ("sigmoid", "tanh")) >= 0.03
+
+
+@pytest.mark.parametrize("kind", MATRIX_KINDS)
+def test_problems_by_line_differ_and_suit_a_pencil(kind):
+    problems = [ag.exercise(kind, seed) for seed in range(30)]
+    assert len(set(map(str, problems))) == 30
+    for problem in problems:
+        right = Student(random.Random(0)).sit(problem)
+        assert all(verdict.correct for verdict in problem.check(right).verdicts.values())
+        numbers = np.concatenate([np.ravel(answer) for answer in right.values()])
+        assert np.abs(numbers).max() < 150
+        assert kind == "softmax" or not (numbers % 1).any()
+        assert len(ag.backprop_steps(problem.root, level="line")) <= 16
+
+
+def test_a_question_defines_its_functions():
+    assert "σ(t) = 1/(1 + exp(−t))" in str(ag.exercise("neuron", 3))
+    assert "relu(t) = max(0, t)" in str(ag.exercise("matrix", 3))

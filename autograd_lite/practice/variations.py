@@ -1,0 +1,223 @@
+"""A different problem for each student, from one kind of exercise or one formula."""
+
+import random
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import islice
+from math import isfinite, prod
+from typing import Any
+
+from autograd_lite.backprop.expressions import MOST_ROWS
+from autograd_lite.backprop.names import show_shape
+from autograd_lite.backprop.quantities import flat, nested
+from autograd_lite.backprop.steps import Step
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.calculus.graph import is_on_kink
+from autograd_lite.engine import ops
+from autograd_lite.engine.floats import quietly
+from autograd_lite.engine.value import Value
+from autograd_lite.formula import Formula, read_value
+from autograd_lite.practice.answers import shape_of
+from autograd_lite.practice.diagnosis import MOST_EDGES, MOST_STEPS
+from autograd_lite.practice.exercises import Exercise, exercises
+from autograd_lite.practice.fairness import coincidences
+from autograd_lite.practice.places import links
+from autograd_lite.practice.recipes import pick
+
+_MOST_DRAWS = 500  # for one sheet
+_MOST_CANDIDATES = 20
+_MOST_SCREENED = 4
+_NEARLY_ZERO = 1e-12
+_LABEL = re.compile(r"(y|t|label|target)(_?\d+|_true)?", re.I)
+_LEARNING = re.compile(r"([wθβ]|b|theta|beta)(_?\d.*|\^.*)?|[LJEC]|loss|cost|ŷ|y_?(hat|pred)", re.I)
+# How many answers most exercises have, for the kinds in which that varies.
+_USUAL_SIZES = {"chain": 3, "fan-out": 3, "neuron": 4, "dnn": 10}
+
+
+def of_kind(
+    kind: str, seed: int, students: Sequence[str] | int, ask: Sequence[str] = ()
+) -> list[tuple[str, Exercise]]:
+    """Exercises that all differ, each with its seed: so many, or one for each ID.
+
+    Those for IDs, or with the labels to `ask` for, are all of one size, so one form fits them all.
+    """
+    if isinstance(students, int):
+        streams = [exercises(kind, seed)] * students
+    else:
+        streams = [exercises(kind, f"{seed}-{student}") for student in students]
+    size = _USUAL_SIZES.get(kind) if ask or not isinstance(students, int) else None
+    chosen: dict[str, tuple[str, Exercise]] = {}
+    for stream in streams:
+        for own_seed, problem in stream:
+            if size in (None, len(problem.asked)) and (question := str(problem)) not in chosen:
+                chosen[question] = own_seed, problem.asking(ask) if ask else problem
+                break
+    return list(chosen.values())
+
+
+class Variations:
+    """A formula at other inputs: near the examples and of the same sign, or else small.
+
+    The inputs named in `keep` stay at their examples, and so do the `labels`, which are found
+    here. Unless `ask` says otherwise, the gradients of all inputs but the labels are asked for.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        examples: Mapping[str, str],
+        keep: Collection[str] = (),
+        ask: Sequence[str] = (),
+    ) -> None:
+        self.formula = Formula(text)
+        self.roles = self.formula.inputs(examples)
+        if not self.roles:
+            raise ValueError("the formula has no inputs to vary: use names, as in x*y + x")
+        for name, role in self.roles.items():
+            if role != "number" and name not in examples:
+                raise ValueError(
+                    f"give an example of the {role} {name}, as in {_EXAMPLES[role].format(name)}"
+                )
+        with quietly():
+            graph = self.formula.build(dict.fromkeys(self.roles, 1.0) | dict(examples))
+        self.examples = {
+            name: read_value(examples[name]) for name in self.roles if name in examples
+        }
+        for name in keep:
+            if name not in self.examples:
+                raise ValueError(
+                    f"to keep {name} fixed, it must be an input with a value, as in {name}=1"
+                )
+        walk = Walkthrough(graph.root)
+        _require_small(walk, graph.inputs.values())
+        self.labels = [
+            name for name in self.roles if self._is_label(name, graph.inputs[name], walk)
+        ]
+        self.varied = [name for name in self.roles if name not in (*keep, *self.labels)]
+        if not self.varied:
+            raise ValueError("every input is kept fixed, so the sheets would all be the same")
+        used = [name for name in self.roles if _reaches(graph.inputs[name], walk)]
+        self.asked = Exercise(graph.root, ask or [n for n in used if n not in self.labels]).asked
+
+    def problems(self, seeds: Sequence[str]) -> list[Exercise]:
+        """A different problem for each seed."""
+        for fineness in (1, 2, 10, 100, 1000):
+            choices = [
+                near for name in self.varied for near in _near(self.examples.get(name), fineness)
+            ]
+            if prod(map(len, choices)) >= 4 * len(seeds):
+                break
+        chosen: dict[tuple[float, ...], None] = {}
+        for seed in seeds:
+            rng = random.Random(f"formula {seed}")
+            draws = (tuple(pick(rng, options) for options in choices) for _ in range(_MOST_DRAWS))
+            with quietly():
+                best = self._best(numbers for numbers in draws if numbers not in chosen)
+            if best is None:
+                raise ValueError(
+                    f"only {len(chosen)} of {len(seeds)} sets of inputs were found that give "
+                    "finite numbers and gradients that are mostly not zero, away from any kink: "
+                    "give example values that do, such as x=0.5"
+                )
+            chosen[best] = None
+        return [Exercise.of_formula(self.formula, self._values(x), self.asked) for x in chosen]
+
+    def _best(self, draws: Iterator[tuple[float, ...]]) -> tuple[float, ...] | None:
+        """Prefer gradients of a moderate size, and then numbers that tell mistakes apart."""
+        rated = ((self._extremes(numbers), numbers) for numbers in draws)
+        valid = islice(((n, numbers) for n, numbers in rated if n is not None), _MOST_CANDIDATES)
+        flaws: dict[tuple[float, ...], tuple[int, int]] = {}
+        for extremes, numbers in valid:
+            flaws[numbers] = (extremes, 0 if extremes else coincidences(self._build, numbers))
+            if flaws[numbers] == (0, 0) or sum(not n for n, _ in flaws.values()) == _MOST_SCREENED:
+                break
+        return min(flaws, key=flaws.__getitem__, default=None)
+
+    def _extremes(self, numbers: Sequence[float]) -> int | None:
+        """How many gradients are tiny or huge, or None if the numbers will not do at all."""
+        problem = Exercise(self._build(numbers), self.asked)
+        steps, gradients = problem.walk.steps, problem.walk.gradients
+        answers = [
+            gradients.get(entry, 0) for target in problem.targets for entry in target.entries
+        ]
+        is_finite = all(isfinite(step.node.data) and isfinite(step.after) for step in steps)
+        if (
+            not is_finite
+            or 2 * answers.count(0) > len(answers)
+            or any(map(_rests_on_rounding, steps))
+        ):
+            return None
+        return sum(
+            not 5e-3 < abs(s.after) < 1e4
+            for s in steps
+            if s.final and not s.skipped and s.upstream and (s.local or not s.node.entry)
+        )
+
+    def _values(self, numbers: Sequence[float]) -> dict[str, Any]:
+        values, remaining = dict.fromkeys(self.roles, 1.0) | self.examples, iter(numbers)
+        for name in self.varied:
+            shape = shape_of(values[name])
+            values[name] = nested(list(islice(remaining, prod(shape))), shape)
+        return values
+
+    def _build(self, numbers: Sequence[float]) -> Value:
+        return self.formula.build(self._values(numbers)).root
+
+    def _is_label(self, name: str, leaf: Any, walk: Walkthrough) -> bool:
+        """Whether the input is a class, or a 0, 1 or −1 that a loss compares its output with."""
+        if self.roles[name] == "class":
+            return True
+        if not set(flat(leaf.data)) <= {-1, 0, 1}:
+            return False
+        entries = set(getattr(leaf, "entries", [leaf]))
+        complements = {s.node for s in walk.steps if s.parent in entries and s.node.op is ops.sub}
+        weighs_a_log = any(
+            s.parent in complements and any(p.op in (ops.log, ops.softplus) for p in s.node.parents)
+            for s in walk.steps
+        )
+        names = [*self.roles, *(line.name or "" for line in self.formula.statements)]
+        is_named = name in self.examples and _LABEL.fullmatch(name)
+        return bool(is_named and any(map(_LEARNING.fullmatch, names))) or (
+            weighs_a_log and name in self.examples
+        )
+
+
+_EXAMPLES = {"class": "{}=0", "vector": '"{}=[1; 2]"', "matrix": '"{}=[1 2; 3 4]"'}
+
+
+def _reaches(leaf: Any, walk: Walkthrough) -> bool:
+    return any(entry in walk.gradients for entry in getattr(leaf, "entries", [leaf]))
+
+
+def _require_small(walk: Walkthrough, inputs: Collection[Any]) -> None:
+    if len(walk.steps) > MOST_EDGES or len(links(walk.steps)) > MOST_STEPS:
+        raise ValueError(f"a worksheet's formula has at most {MOST_STEPS} backward steps")
+    for item in (*inputs, *walk.by_line.lines):
+        if max(getattr(item, "shape", ()), default=1) > MOST_ROWS:
+            raise ValueError(
+                f"an array on a worksheet has at most {MOST_ROWS} rows and columns, "
+                f"but {item.label} is {show_shape(item.shape)}"
+            )
+
+
+def _near(example: Any, fineness: int) -> list[list[float]]:
+    """For each entry, the numbers within a few units of its last place, in 1/`fineness` units."""
+    entries = flat(example or 0.0)
+    if not all(map(isfinite, entries)):
+        raise ValueError(f"an example value is a finite number, not {example}")
+    centres = [Decimal(f"{entry:.2g}").normalize() for entry in entries]
+    units = {c: Decimal(10) ** min(int(c.as_tuple().exponent), 0) for c in centres if c}
+    reach = (4 if len(entries) == 1 else 2) * fineness  # an array has combinations to spare
+    choices = []
+    for centre in centres:
+        unit = units.get(centre, max(units.values(), default=Decimal(1)))
+        grid = (centre + unit * k / fineness for k in range(-reach, reach + 1))
+        choices.append([float(number) for number in grid if number and number * centre >= 0])
+    return choices
+
+
+def _rests_on_rounding(step: Step) -> bool:
+    """Whether paper and floats may differ: at a kink, or on a number that is 0 but for rounding."""
+    numbers = (step.node.data, step.local, step.after)
+    return is_on_kink(step.node, _NEARLY_ZERO) or any(0 < abs(x) < _NEARLY_ZERO for x in numbers)
