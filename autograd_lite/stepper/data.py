@@ -4,6 +4,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.steps import Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram, Fill
 from autograd_lite.diagram.levels import build_diagram, levels_for
@@ -17,7 +18,7 @@ from autograd_lite.typeset.names import as_unicode
 MOST_STEPS = 2000
 MOST_FOLLOWED = 200  # in the menu of gradients to follow. The table has the others.
 # The room for the picture, in pixels.
-LAPTOP_FRAME, NOTEBOOK_FRAME, PHONE_FRAME = (1060, 500), (900, 340), (370, 420)
+LAPTOP_FRAME, NOTEBOOK_FRAME, PHONE_FRAME = (1000, 460), (900, 340), (370, 420)
 
 Json = dict[str, Any]
 
@@ -103,7 +104,9 @@ class Scenes:
         if upright and level == "auto":
             level = self.diagram(level).level
         frame = PHONE_FRAME if upright else NOTEBOOK_FRAME if self.in_notebook else LAPTOP_FRAME
-        return build_diagram(self.walk, level, frame=frame, pannable=True)
+        # A network reads better as its layers' matrices than as a maze to pan across.
+        pannable = level != "auto" or not self.walk.has_network
+        return build_diagram(self.walk, level, frame=frame, pannable=pannable)
 
     def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:
         """One scene: what is said at each moment, the picture, and what each moment does to it."""
@@ -119,6 +122,11 @@ class Scenes:
         place = {node: k for k, node in enumerate(walk.order, 1)}
         root = as_unicode(walk.names[walk.root])
 
+        def array_of(moment: Moment) -> str | None:
+            """The array that holds the one entry which this step adds to."""
+            found = account.place(moment.parents[0]) if isinstance(moment.step, Step) else None
+            return found[0].label if found and found[0].shape else None
+
         def described(moment: Moment, title: str) -> Json:
             last = max(moment.nodes, key=lambda node: place.get(node, 0), default=walk.root)
             at = {"start": 0, "backward": 2 * len(place) + 1 - place[last]}
@@ -130,6 +138,7 @@ class Scenes:
                 "spoken": ". ".join(moment.sentences()),
                 "from": moment.source if moment.step else None,
                 "to": moment.target or None,
+                "array": array_of(moment),
                 "source": as_unicode(moment.source),
                 "target": as_unicode(moment.target),
                 "line": line_of.get(last) if moment.nodes else None,
@@ -138,7 +147,7 @@ class Scenes:
             }
 
         moments = list(map(described, timeline.moments, timeline.titles()))
-        reached = {moment.target for moment in timeline.moments}
+        reached = {moment[key] for moment in moments for key in ("to", "array")}
         leaves = [q.label for q in account.leaves] + [walk.names[node] for node in walk.leaves]
         if timeline.by_line and self.has_edges:
             reached |= {walk.names[node] for node in walk.leaves if self.wrt is None}

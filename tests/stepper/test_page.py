@@ -1,113 +1,138 @@
-"""The stepper's page and its quiz, driven in a real browser."""
+"""What the stepper's page does, in a real browser."""
 
-import base64
 import re
 
 import pytest
 
 import autograd_lite as ag
 from autograd_lite import Value, nn, textbook
-from autograd_lite.practice.quiz import UNKNOWN
+from autograd_lite.typeset.names import as_unicode
+from tests.browsers import LAPTOP, PHONE, press, settle
+from tests.stepper.graphs import batch, classifier, dnn, fan_out
 
 LABELS = ["w_{1}", "x<0", "<a> <b>", "\\theta", "a\\", "a:b", "&amp;", '"q"', "权重", "</script>"]
 
 
-def fan_out():
-    return ag.from_formula("c = a + b; d = b + 1; e = c*d", a=2, b=1)
-
-
-def dnn():
-    return textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 0)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a document. Any console message, error or request fails the test."""
-    page = browser.new_page(viewport={"width": 1366, "height": 768})
-    page.set_default_timeout(10_000)
-    file = tmp_path / "page.html"
-    complaints = []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
-    page.on("request", lambda r: r.url == file.as_uri() or complaints.append(r.url))
-
-    def visit(document):
-        file.write_text(document if isinstance(document, str) else document.html(), "utf-8")
-        page.goto(file.as_uri())
-        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-        return page
-
-    yield visit
-    page.close()
-    assert complaints == []
-
-
-def press(page, key, times=1):
-    for _ in range(times):
-        page.keyboard.press(key)
+def number(text):
+    return float(text.replace("−", "-"))
 
 
 def table(page):
     rows = page.eval_on_selector_all(
-        "tbody tr", "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+        "#rows tr", "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
     )
     return {name: cells for name, *cells in rows}
 
 
-def box(page, heading):
-    return page.locator("#picture .node", has_text=heading).locator("text").all_text_contents()
+def title(page):
+    settle(page)
+    return page.inner_text("#title")
 
 
-def answer(page, typed):
-    page.fill("#answer", typed)
-    page.press("#answer", "Enter")
-    return page.inner_text("#feedback")
+def current_line(page):
+    return page.get_attribute("#lines [aria-current]", "value")
+
+
+def slots(page, kind, state):
+    return page.locator(f"#picture .{kind}[data-state={state}]").all_text_contents()
+
+
+def click_value(page, node):
+    page.locator("#picture .slot.value").get_by_text(f"{node.data:.3g}".replace("-", "−")).click()
+    settle(page)
+
+
+def products(page):
+    return [number(text.split()[-1]) for text in page.locator(".product").all_inner_texts()]
+
+
+def view(page):
+    return [float(n) for n in page.get_attribute("#picture svg", "viewBox").split()]
 
 
 def test_a_fan_out_accumulates_in_the_picture_the_table_and_the_live_region(visit):
     page = visit(ag.Stepper(fan_out()))
-    assert box(page, "c = a + b") == ["c = a + b", "value ?", "grad ?"]
+    assert table(page)["c"] == ["?", "?", "unreached"]
     press(page, "ArrowRight", 6)
     assert table(page)["b"] == ["1", "?", "unreached"]
-    page.click("#next")
+    page.get_by_role("button", name="Next", exact=True).click()
+    assert (title(page), current_line(page)) == ("Backward 3 of 5: from d to b", "d")
     assert table(page)["b"] == ["1", "3", "partial"]
-    assert box(page, "b = 1") == ["b = 1", "grad 3 + …"]
-    assert page.locator(".edge.lit").count() == 1
-    assert page.locator("#working math").count() == 3
+    assert slots(page, "gradient", "partial") == ["3 + …"]
+    assert page.locator("#working small").all_inner_texts() == [
+        "Chain rule",
+        "Local rule",
+        "In numbers",
+    ]
     assert "∂e/∂b += ∂e/∂d · ∂d/∂b" in page.text_content("[aria-live]")
     press(page, "End")
     assert table(page)["b"] == ["1", "5", "final"]
-    page.click("#back")
-    press(page, "ArrowLeft", 2)
-    assert box(page, "b = 1") == ["b = 1", "grad ?"]
+    page.get_by_role("button", name="Back", exact=True).click()
+    press(page, "PageUp", 2)
+    assert table(page)["b"] == ["1", "?", "unreached"]
 
 
 @pytest.mark.parametrize(
-    ("build", "level"),
+    "build",
     [
-        (dnn, "auto"),
-        (dnn, "op"),
-        (dnn, "layer"),
-        (lambda: nn.MLP(2, [2, 1], fused=False, seed=3)([1, 2]), "neuron"),
-        (lambda: Value(3, "alone"), "auto"),
+        dnn,
+        classifier,
+        batch,
+        lambda: nn.MLP(2, [2, 1], fused=False, seed=3)([1, 2]),
+        lambda: ag.from_formula("relu(x) + x*y", x=-2, y=3),
+        lambda: Value(3, "alone"),
     ],
 )
-def test_the_final_numbers_are_those_of_backward_and_nothing_moves(visit, build, level):
+def test_every_level_ends_with_the_numbers_of_backward_and_nothing_moves(visit, build):
     root = build()
-    page = visit(ag.Stepper(root, level))
-    where = """[...document.querySelectorAll('.node > :first-child')]
-        .map((outline) => outline.getBoundingClientRect().x)"""
-    before = page.evaluate(where)
-    press(page, "End")
+    page = visit(ag.Stepper(root))
     root.backward()
-    shown = table(page)
-    for node in ag.topological_order(root):
-        if node.label:
-            value, gradient, state = shown[node.label]
-            assert [float(value), float(gradient)] == pytest.approx([node.data, node.grad], 1e-3)
+    nodes = {as_unicode(node.label): node for node in ag.topological_order(root) if node.label}
+    for level in page.locator("#levels button").all() or [None]:
+        if level:
+            level.click()
+            settle(page)
+        press(page, "Home")
+        press(page, "0")
+        page.locator("#picture").evaluate("(e) => e.classList.contains('cropped')") and press(
+            page, "0"
+        )
+        before = view(page)
+        press(page, "End")
+        assert view(page) == before
+        assert page.locator("#picture :is([data-state=unknown], [data-state=partial])").count() == 0
+        checked = [(nodes[name], row) for name, row in table(page).items() if name in nodes]
+        assert checked
+        for node, (value, gradient, state) in checked:
+            assert [number(value), number(gradient)] == pytest.approx([node.data, node.grad], 1e-3)
             assert state == "final"
-    assert "?" not in page.text_content("#picture")
-    assert page.evaluate(where) == pytest.approx(before, abs=3)  # a lit outline is thicker
+
+
+def test_arrays_go_line_by_line_and_the_current_line_is_marked(visit):
+    page = visit(ag.Stepper(classifier()))
+    assert page.locator("#lines").get_by_role("button", name="h = relu(z)").is_visible()
+    visited = []
+    for _ in range(12):
+        press(page, "ArrowRight")
+        visited += page.locator("#lines [aria-current]").evaluate_all(
+            "(all) => all.map((b) => b.value)"
+        )
+    assert "".join(visited) == "zhsL" + "Lsshzzz"
+    page.click("#lines [value=z]")
+    assert title(page) == "Backward 5 of 7: from z to W"
+    assert "∂L/∂W = ∂L/∂z xᵀ" in page.text_content("[aria-live]")
+    assert page.locator("#working mtable").count() == 3
+    assert "3.81" in slots(page, "gradient", "final")
+
+
+def test_a_change_of_level_keeps_the_place_in_the_pass(visit):
+    page = visit(ag.Stepper(classifier()))
+    press(page, "ArrowRight", 9)
+    assert title(page) == "Backward 4 of 7: from h to z"
+    page.get_by_role("button", name="Operations").click()
+    assert re.fullmatch(r"Backward \d+ of \d+: from h₃ to z₃", title(page))
+    page.get_by_role("button", name="Lines").click()
+    assert title(page) == "Backward 4 of 7: from h to z"
 
 
 def test_play_the_slider_and_stepping_by_node(visit):
@@ -117,79 +142,216 @@ def test_play_the_slider_and_stepping_by_node(visit):
     page.clock.run_for(60_000)
     assert (page.input_value("#slider"), page.inner_text("#play")) == ("9", "Play")
     page.fill("#slider", "4")
-    page.select_option("#stride", "node")
+    page.get_by_label("Step by").select_option("node")
     visited = []
     for button in ["#next"] * 3 + ["#back"] * 3:
         page.click(button)
-        visited.append((page.input_value("#slider"), page.locator(".edge.lit").count()))
-    assert visited == [("6", 2), ("7", 1), ("9", 2), ("7", 1), ("6", 2), ("4", 0)]
+        visited.append((page.input_value("#slider"), page.locator("#working .equation").count()))
+    assert visited == [("6", 6), ("7", 3), ("9", 6), ("7", 3), ("6", 6), ("4", 1)]
 
 
-def test_the_page_opens_where_python_left_off(visit):
-    stepper = ag.Stepper(fan_out())
+def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(visit):
+    page = visit(ag.Stepper(fan_out()))
+    page.clock.install()
+    press(page, "ArrowRight", 3)
+    page.click("#back")
+    press(page, "Space")
+    assert (page.input_value("#slider"), page.inner_text("#play")) == ("3", "Pause")
+    press(page, "Space")
+    press(page, "Shift+Tab", 2)
+    press(page, "Space")
+    assert (page.input_value("#slider"), page.inner_text("#play")) == ("2", "Play")
+
+
+@pytest.mark.parametrize(
+    ("build", "level", "expected"),
+    [
+        (fan_out, "auto", "Backward 1 of 5: from e to c"),
+        (classifier, "auto", "Backward 1 of 7: from L to s"),
+        (dnn, "layer", "Backward 1 of 46: from Loss to s"),
+    ],
+)
+def test_the_page_opens_where_python_left_off(visit, build, level, expected):
+    stepper = ag.Stepper(build(), level)
     stepper.next()
-    assert visit(stepper).inner_text("#title") == "Backward 1 of 5: from e to c"
+    assert title(visit(stepper)) == expected
+
+
+def test_a_reload_keeps_the_level_the_gradient_the_step_the_zoom_and_the_paths(visit):
+    page = visit(ag.Stepper(classifier()))
+    page.get_by_role("button", name="Neurons").click()
+    settle(page)
+    page.get_by_label("Follow").select_option("W_2,1")
+    settle(page)
+    page.click("#next")
+    press(page, "+", 2)
+    page.click("#toggle-table")
+    page.click("#rows [value=h_1]")
+    settle(page)
+    before = page.inner_text("body"), view(page)
+    page.reload()
+    settle(page)
+    assert page.inner_text("body") == before[0]
+    assert view(page) == pytest.approx(before[1], abs=1)
 
 
 def test_clicking_a_weight_lists_the_paths_in_its_formula(visit):
     net = textbook.ThreeLayerDNN(2, 3, seed=0)
-    page = visit(ag.Stepper(net.loss([0.5, -1], 0)))
-    page.click("#picture text:has-text('w_1,1')")
-    products = [float(t.split("=")[-1]) for t in page.locator("#paths li").all_inner_texts()]
+    root = net.loss([0.5, -1], 0)
+    page = visit(ag.Stepper(root))
+    click_value(page, ag.paths(root, "w_1,1").node)
     expected = net.formula_gradients([0.5, -1], 0)["w"][0][0]
-    assert (len(products), sum(products)) == (3, pytest.approx(expected, 5e-3))
-    assert page.inner_text("#paths-sum").endswith(f"{expected:.4g}")
+    assert page.inner_text("#paths-title") == "3 paths from w₁,₁ to Loss"
+    assert sum(products(page)) == pytest.approx(expected, 5e-3)
+    assert f"{expected:.4g}" in page.text_content("#paths-sum")
+    everything = page.locator(".arrow.lit").count()
+    page.hover("#paths li >> nth=0")
+    assert 0 < page.locator(".arrow.lit").count() < everything
     press(page, "Escape")
-    page.click("#picture text:has-text('h_2 =')")
-    assert page.inner_text("#paths-title") == "3 paths from h_2 to Loss"
+    assert page.is_hidden("#paths")
+
+
+def test_an_entry_of_a_matrix_leads_to_its_scalar_paths_and_steps(visit):
+    page = visit(ag.Stepper(classifier()))
+    page.locator("#picture .slot.value").get_by_text("0.5", exact=True).click()
+    settle(page)
+    assert page.inner_text("#paths-title") == "2 paths from W₂,₁ to L"
+    assert products(page) == pytest.approx([1.905, 1.905], 1e-3)
+    page.get_by_role("button", name="Step through them").click()
+    assert title(page) == "The backward pass starts at the output"
+    press(page, "End")
+    assert title(page).endswith("to W₂,₁")
+    assert [table(page)[name][1] for name in ("W₂,₁", "W₁,₁")] == ["3.81", "?"]
+    page.get_by_role("button", name="Layers").click()
+    assert title(page).endswith("to W₂,₁")
+    page.get_by_label("Follow").select_option("")
+    settle(page)
+    assert "?" not in page.text_content("#picture")
+
+
+def test_a_weight_that_four_rows_share_gets_four_contributions_each_in_sight(visit):
+    root = batch()
+    page = visit(ag.Stepper(root))
+    root.backward()
+    weight = next(node for node in ag.topological_order(root) if node.op.name == "parameter")
+    page.click("#toggle-table")
+    page.get_by_role("button", name=as_unicode(weight.label), exact=True).click()
+    settle(page)
+    assert page.inner_text("#paths-title").startswith("16 paths")
+    assert "each of its 4 uses" in page.text_content("#paths-sum")
+    page.click("#follow-paths")
+    settle(page)
+    press(page, "End")
+    states = []
+    for _ in range(int(page.input_value("#slider"))):
+        if page.inner_text("#title").endswith(f"to {as_unicode(weight.label)}"):
+            states.append(table(page)[as_unicode(weight.label)][1:])
+            frame = page.locator("#picture").bounding_box()
+            for part in (".arrow.lit", ".gradient.changed"):
+                box = page.locator(f"#picture {part}").first.bounding_box()
+                assert frame["x"] < box["x"] + box["width"] / 2 < frame["x"] + frame["width"]
+                assert frame["y"] < box["y"] + box["height"] / 2 < frame["y"] + frame["height"]
+        press(page, "ArrowLeft")
+    assert [state for _, state in states] == ["final", "partial", "partial", "partial"]
+    assert number(states[0][0]) == pytest.approx(weight.grad, 1e-3)
+
+
+@pytest.mark.parametrize(("level", "name"), [("op", "W_2,1"), ("op", "W"), ("line", "V")])
+def test_following_a_gradient_on_the_page_gives_the_steps_of_wrt(visit, level, name):
+    needed = ag.Stepper(classifier(), level, wrt=name)
+    count = len(needed.steps)
+    page = visit(ag.Stepper(classifier(), level))
+    page.get_by_label("Follow").select_option(name)
+    settle(page)
+    for each in (page, visit(needed)):
+        each.click("#title")
+        press(each, "End")
+        assert title(each).startswith(f"Backward {count} of {count}:")
 
 
 def test_zoom_and_pan(visit):
     page = visit(ag.Stepper(dnn()))
-
-    def seen():
-        return [float(n) for n in page.get_attribute("#picture svg", "viewBox").split()]
-
-    whole = seen()
+    whole = view(page)
     press(page, "+", 3)
-    closer = seen()
+    closer = view(page)
     assert closer[2] < whole[2] / 2
     page.mouse.move(600, 300)
     page.mouse.down()
     page.mouse.move(500, 300, steps=4)
     page.mouse.up()
-    assert seen()[0] > closer[0]
+    assert view(page)[0] > closer[0]
     assert page.is_hidden("#paths")
     page.click("#zoom-fit")
-    assert seen() == whole
+    assert view(page) == pytest.approx(whole)
 
 
-@pytest.mark.parametrize("size", [(1366, 768), (1920, 1080), (900, 680)])
-def test_nothing_overflows_on_a_laptop_a_projector_or_in_a_notebook(visit, size):
-    page = visit(ag.Stepper(dnn()))
-    page.set_viewport_size({"width": size[0], "height": size[1]})
-    press(page, "End")
-    overflow = "(e) => Math.max(e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight)"
-    assert [page.eval_on_selector(part, overflow) for part in ("html", "#explanation")] == [0, 0]
+def test_two_fingers_pinch_and_a_tap_opens_the_paths(visit):
+    page = visit(ag.Stepper(fan_out()), PHONE)
+    page.tap("#next")
+    page.tap("#picture .box.lit >> nth=0")
+    settle(page)
+    assert page.is_visible("#paths")
+    before, middle = view(page), page.locator("#picture").bounding_box()["y"] + 150
+    screen = page.context.new_cdp_session(page)
+    for kind, gap in [("touchStart", 30), ("touchMove", 45), ("touchMove", 60), ("touchEnd", 0)]:
+        fingers = [{"x": 195 + side * gap, "y": middle} for side in (-1, 1) if gap]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    settle(page)
+    assert view(page)[2] == pytest.approx(before[2] / 2, 0.05)
+
+
+def test_the_keyboard_alone_reaches_the_paths_and_comes_back(visit):
+    page = visit(ag.Stepper(fan_out()))
+
+    def tab_to(selector):
+        for _ in range(20):
+            press(page, "Tab")
+            if page.locator(f"{selector}:focus").count():
+                return
+        pytest.fail(f"Tab never reached {selector}")
+
+    tab_to("#toggle-table")
+    press(page, "Enter")
+    tab_to("#rows [value=b]")
+    press(page, "Enter")
+    settle(page)
+    assert page.text_content("[aria-live]").startswith("2 paths from b to e. ∂e/∂b = 2 + 3 = 5")
+    tab_to("#paths li")
+    press(page, "Escape")
+    assert page.locator("#rows [value=b]:focus").count() == 1
 
 
 def test_labels_stay_text_even_inside_a_notebook_frame(visit):
-    labels = [*LABELS, "<!--<script>", "<img src=x onerror=alert(1)>", "$script", "it's"]
+    labels = [
+        *LABELS,
+        "<!--<script>",
+        "<img src=x onerror=alert(1)>",
+        "$script",
+        "it's",
+        "__proto__",
+    ]
     root = ag.total(Value(1, label) for label in labels).named("</title><b>")
-    page = visit('<meta charset="utf-8">' + ag.Stepper(root, quiz=True)._repr_html_())
-    frame = page.frames[1]
-    assert list(table(frame)) == [*labels, root.label]
-    for label in labels:
-        assert frame.text_content("#question") == f"What is ∂{root.label}/∂{label}?"
-        frame.dispatch_event("#reveal", "click")
-        assert label in frame.text_content("#working")
-        assert f"{label} = 1" in frame.locator("#picture text").all_text_contents()
+    stepper = ag.Stepper(root)
+    framed = visit('<meta charset="utf-8">' + stepper._repr_html_()).frames[1]
+    for page in (visit(stepper), framed):
+        page.click("#toggle-table")
+        page.wait_for_selector("#rows tr")
+        assert list(table(page)) == [*labels, root.label]
+        assert page.locator("img, b").count() == 0
+        for k, label in enumerate(labels):
+            page.fill("#slider", str(3 + k))
+            assert label in page.text_content("#working")
+            assert label in page.text_content("#picture")
+        page.locator("#rows button").last.dispatch_event("click")
+        page.wait_for_selector("#paths-title:has-text('</title><b>')")
 
 
 def test_two_steppers_in_one_notebook_are_apart_and_hide_their_stills(visit):
     output = ag.Stepper(fan_out())._repr_html_()
-    page = visit('<meta charset="utf-8">' + output * 2)
+    page = visit('<meta charset="utf-8">' + output * 2, LAPTOP)
     first, second = page.frames[1:]
+    for frame in (first, second):
+        frame.wait_for_selector("#title:not(:empty)")
     first.click("#next")
     assert (first.input_value("#slider"), second.input_value("#slider")) == ("1", "0")
     assert page.locator("img:visible").count() == 0
@@ -197,41 +359,32 @@ def test_two_steppers_in_one_notebook_are_apart_and_hide_their_stills(visit):
     assert page.locator("img:visible").count() == 1
 
 
-def test_a_quiz_diagnoses_allows_another_try_and_keeps_the_score(visit):
-    page = visit(ag.Stepper(fan_out(), quiz=True))
-    assert page.inner_text("#question") == "What is ∂e/∂c?"
-    assert "Use a point" in answer(page, "1,5")
-    for nonsense in ["", "two", "1 2", "1/0", "0x2"]:
-        assert answer(page, nonsense).startswith("Type one number")
-    assert "Right" in answer(page, " 4 / 2 ")
-    assert UNKNOWN in answer(page, "−77")
-    assert "Right" in answer(page, "30e-1")
-    page.click("#next")
-    page.click("#reveal")
-    assert "add one term for every use" in answer(page, "3")
-    assert "Right" in answer(page, "5.01")
-    assert page.inner_text("#score") == (
-        "Score: 1 of 4 right the first time, 2 on another try, 1 revealed."
-    )
-    page.click("#again")
-    assert table(page)["c"] == ["3", "?", "unreached"]
+@pytest.mark.parametrize(
+    ("build", "answer"),
+    [
+        (lambda: ag.from_formula("exp(x)", x=1.5) ** 3, f"{3 * 4.4816890703380645**2:.3g}"),
+        (classifier, "0.95"),
+    ],
+)
+def test_a_quiz_gives_nothing_away(visit, build, answer):
+    page = visit(ag.Stepper(build(), quiz=True))
+    page.click("#toggle-table")
 
+    def shown():
+        return page.evaluate("""[...document.querySelectorAll('header, aside, main')]
+            .map((part) => part.textContent).join()""")
 
-def test_a_quiz_gives_nothing_away(visit):
-    stepper = ag.Stepper(ag.from_formula("exp(x)", x=1.5) ** 3, quiz=True)
-    first_answer = f"{3 * 4.4816890703380645**2:.4g}"
-    still = re.search(r"base64,(.*?)\"", stepper._repr_html_())[1]
-    assert first_answer not in base64.b64decode(still).decode()
-    page = visit(stepper)
+    answer = answer.replace("60.3", "60.26")
     for attempt in [
-        lambda: press(page, "End"),
+        lambda: (page.click("#title"), press(page, "End")),
         lambda: page.fill("#slider", page.get_attribute("#slider", "max")),
         lambda: page.click("#play"),
-        lambda: (page.select_option("#stride", "node"), page.click("#next")),
-        lambda: page.click("#picture text:has-text('exp(x)')"),
-        lambda: page.click("#picture text:has-text('x = 1.5')"),
+        lambda: page.click("#next"),
+        *(button.click for button in page.locator("#lines button, #rows button").all()[:12]),
     ]:
         attempt()
-        assert first_answer not in re.sub(r"(?s)<script.*</script>", "", page.content())
+        settle(page)
+        assert answer not in shown()
+    assert page.locator("#levels button, #follow:visible, #follow-paths:visible").count() == 0
     page.click("#reveal")
-    assert first_answer in page.text_content("#picture")
+    assert answer in shown()

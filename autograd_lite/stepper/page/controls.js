@@ -92,7 +92,7 @@ export function offerChoices(page) {
   const derivative = (name) => `∂${scene.root}/∂${name}`;
   const gradients = new Map(scene.gradients);
   if (follow && !gradients.has(follow)) {
-    gradients.set(follow, page.moments.findLast(({ to }) => to === follow).target);
+    gradients.set(follow, page.moments.findLast(({ to }) => to === follow)?.target ?? follow);
   }
   const options = [...gradients].map(([name, shown]) => new Option(derivative(shown), name));
   const everything = new Option(scene.wrt ? derivative(scene.wrt) : "all gradients", "");

@@ -5,9 +5,10 @@ import { typeset } from "./maths.js";
 
 const LONGEST = 14; // edges; a longer path loses its middle
 
-// Of edges in backward order, those by which a gradient reaches `name`.
+// Of edges in backward order, those by which a gradient reaches `name`, a node or an array.
 export function edgesToward(name, edges) {
-  const onTheWay = new Set([name]);
+  const entries = edges.filter(({ array }) => name && array === name).map(({ to }) => to);
+  const onTheWay = new Set([name, ...entries]);
   for (const { from, to } of edges.toReversed()) if (onTheWay.has(to)) onTheWay.add(from);
   return edges.filter(({ to }) => onTheWay.has(to));
 }

@@ -95,7 +95,7 @@ export class Stage {
   trace(ids, name) {
     const start = Object.keys(this.scene.targets).filter((id) => this.scene.targets[id] === name);
     markOnly("changed", []);
-    this.light([...start, ...ids], true);
+    this.light(ids.length ? ids : start, true);
     this.viewport.keepInSight(start.map(byId));
   }
 

@@ -133,7 +133,8 @@ export class StepperPage {
   async change({ level = this.scene.level, stride, follow = this.follow }) {
     this.pause();
     const sameLevel = level === this.scene.level;
-    stride ??= sameLevel ? this.stride : undefined;
+    const followsEntry = this.scene.moments.some(({ to, array }) => array && to === follow);
+    stride ??= sameLevel || followsEntry ? this.stride : undefined;
     const request = { ...this.request, level, by_entry: Boolean(stride) && stride !== "line" };
     const isAtHand = sameLevel && (stride === "line") === this.scene.by_line;
     const scene =
@@ -150,7 +151,7 @@ export class StepperPage {
 
   // One entry of a matrix has steps of its own only edge by edge.
   followGradient(name) {
-    const hasSteps = !name || this.scene.moments.some(({ to }) => to === name);
+    const hasSteps = !name || this.scene.moments.some(({ to, array }) => [to, array].includes(name));
     return this.change({ follow: name, stride: hasSteps ? this.stride : "edge" });
   }
 
@@ -199,12 +200,12 @@ export class StepperPage {
     const found = this.moments.findIndex(
       (moment) => moment.line === name && moment.phase === phase,
     );
-    if (found > 0) this.go(found);
+    if (found > 0) this.step(1, found - 1);
   }
 
-  step(direction) {
-    if (direction > 0 && this.now + 1 === this.gate) return this.quiz.focus();
-    let target = this.now + direction;
+  step(direction, from = this.now) {
+    if (direction > 0 && from === this.now && from + 1 === this.gate) return this.quiz.focus();
+    let target = from + direction;
     while (this.continues(target + 1)) target += direction;
     this.go(target);
   }

@@ -60,15 +60,16 @@ export class Viewport {
   }
 
   get fitting() {
-    const across = (this.frame.clientWidth - 2 * MARGIN) / this.whole.width;
-    const down = (this.frame.clientHeight - 2 * MARGIN) / this.whole.height;
+    const room = this.frame.getBoundingClientRect();
+    const across = (room.width - 2 * MARGIN) / this.whole.width;
+    const down = (room.height - 2 * MARGIN) / this.whole.height;
     return clamp(Math.min(across, down), 0.01, (LARGEST_TEXT * rem()) / this.textSize);
   }
 
   get scale() {
     if (this.zoom === "auto") {
       if (this.fitting * this.textSize >= SMALLEST_TEXT) return this.fitting;
-      return (innerWidth < 1150 ? SMALLEST_TEXT + 0.01 : rem()) / this.textSize;
+      return (innerWidth < 1150 ? SMALLEST_TEXT + 0.01 : 0.94 * rem()) / this.textSize;
     }
     return this.zoom === "whole"
       ? this.fitting
@@ -78,7 +79,8 @@ export class Viewport {
   draw() {
     if (!this.svg || !this.frame.clientWidth || !this.frame.clientHeight) return;
     const { scale, whole, frame } = this;
-    const [across, down] = [frame.clientWidth / scale, frame.clientHeight / scale];
+    const room = frame.getBoundingClientRect();
+    const [across, down] = [room.width / scale, room.height / scale];
     const within = (centre, seen, start, length) => {
       const slack = Math.max(0, (length - seen) / 2 + MARGIN / scale);
       return clamp(centre, start + length / 2 - slack, start + length / 2 + slack);

@@ -1,0 +1,98 @@
+"""The stepper inside a real JupyterLab, on a laptop's screen."""
+
+import json
+import os
+import secrets
+import sys
+
+import nbformat
+import pytest
+
+from tests.browsers import LAPTOP, clipped, press, settle, smallest_text
+from tests.stepper.test_other_browsers import running, until
+
+CELL = """import autograd_lite as ag
+ag.Stepper(ag.textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 0))"""
+OFFLINE = [
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+
+
+@pytest.fixture
+def lab(browser, tmp_path, pytestconfig):
+    """A notebook of two cells, open in a JupyterLab that keeps all its files in `tmp_path`."""
+    cells = [nbformat.v4.new_code_cell(source) for source in (CELL, "6 * 7")]
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    nbformat.write(notebook, tmp_path / "lesson.ipynb")
+    token, home = secrets.token_hex(), tmp_path / "home"
+    folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
+    settings = dict.fromkeys(folders, str(home))
+    settings |= {"JUPYTER_TOKEN": token, "PYTHONPATH": str(pytestconfig.rootpath)}
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", *OFFLINE]
+    command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
+    with running(*command, cwd=tmp_path, env=os.environ | settings):
+        about = until(lambda: "".join(file.read_text() for file in home.glob("jpserver-*.json")))
+        page = browser.new_page(**LAPTOP)
+        page.set_default_timeout(90_000)
+        page.goto(f"{json.loads(about)['url']}lab/tree/lesson.ipynb?token={token}")
+        page.get_by_text("| Idle").wait_for()
+        yield page
+        page.close()
+
+
+def stepper_in(lab):
+    frame = lab.wait_for_selector("iframe.autograd-lite").content_frame()
+    frame.wait_for_selector("#title:not(:empty)")
+    return frame
+
+
+def test_a_lesson_in_jupyterlab(lab, tmp_path):
+    lab.click(".jp-CodeCell .cm-content")
+    press(lab, "Control+Enter")
+    frame = stepper_in(lab)
+    assert lab.locator(".jp-OutputArea img:visible").count() == 0
+
+    # The whole frame fits in the pane, and stays legible whatever is open.
+    pane = lab.locator(".jp-WindowedPanel-outer").first.bounding_box()
+    assert frame.frame_element().bounding_box()["height"] <= pane["height"]
+    frame.click("#next")
+    press(lab, "End")
+    for opener in ["#toggle-table", "#rows button"]:
+        frame.click(opener)
+        settle(frame)
+        assert smallest_text(frame) >= 12
+        assert clipped(frame) == []
+        assert frame.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+    # The first Escape closes the paths. Ctrl+S saves the notebook, and takes no step.
+    press(lab, "Escape")
+    frame.click("#back")
+    place = frame.inner_text("#title")
+    press(lab, "Control+s")
+    until(lambda: "srcdoc" in (tmp_path / "lesson.ipynb").read_text("utf-8"))
+    assert frame.inner_text("#title") == place
+
+    # Escape gives the keys back, so the arrow moves to the next cell.
+    frame.click("#title")
+    press(lab, "Escape")
+    lab.wait_for_selector(".jp-Cell:focus")
+    press(lab, "ArrowDown")
+    lab.wait_for_selector(".jp-Cell.jp-mod-active:has-text('6 * 7')")
+
+    lab.evaluate("jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})")
+    frame.wait_for_function("matchMedia('(prefers-color-scheme: dark)').matches")
+
+    lab.on("dialog", lambda dialog: dialog.accept())
+    lab.reload()
+    frame = stepper_in(lab)
+    frame.wait_for_selector(f"#title:text-is('{place}')")
+
+    # Shift+Enter runs the cell again, as anywhere else in the notebook.
+    lab.get_by_text("| Idle").wait_for()
+    frame.click("#next")
+    press(lab, "Shift+Enter")
+    lab.wait_for_selector(".jp-InputPrompt:text-is('[2]:')")
+    assert stepper_in(lab).inner_text("#title") == "Before the forward pass"
