@@ -104,9 +104,7 @@ class Scenes:
         if upright and level == "auto":
             level = self.diagram(level).level
         frame = PHONE_FRAME if upright else NOTEBOOK_FRAME if self.in_notebook else LAPTOP_FRAME
-        # A network reads better as its layers' matrices than as a maze to pan across.
-        pannable = level != "auto" or not self.walk.has_network
-        return build_diagram(self.walk, level, frame=frame, pannable=pannable)
+        return build_diagram(self.walk, level, frame=frame, pannable=True)
 
     def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:
         """One scene: what is said at each moment, the picture, and what each moment does to it."""

@@ -33,8 +33,10 @@ def is_all_in_sight(page):
 @pytest.mark.parametrize("build", [dnn, classifier])
 def test_all_of_every_step_can_be_read(visit, build, screen):
     page = visit(ag.Stepper(build()), SCREENS[screen])
+    room = page.locator("#picture").bounding_box()
     for _ in range(int(page.get_attribute("#slider", "max"))):
         press(page, "ArrowRight")
+        assert screen == "phone" or page.locator("#picture").bounding_box() == room
         assert clipped(page) == []
         assert is_all_in_sight(page)
         assert smallest_text(page, "#working math") >= 15

@@ -17,7 +17,7 @@ export function markOnly(name, ids) {
 
 // Unlike scrollIntoView, this moves neither the page nor a notebook around it.
 export function scrollWithin(box, child) {
-  if (!child) return;
+  if (!child?.checkVisibility()) return;
   const [outer, inner] = [box.getBoundingClientRect(), child.getBoundingClientRect()];
   if (inner.top >= outer.top + inner.height && inner.bottom <= outer.bottom) return;
   box.scrollTop += inner.top - outer.top - (outer.height - inner.height) / 2;

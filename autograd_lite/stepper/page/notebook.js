@@ -5,7 +5,7 @@ const restore = () => this.contentWindow.postMessage({ state: JSON.parse(this.pl
 
 if (this.place === undefined) {
   this.place = null;
-  addEventListener("message", ({ source, data }) => {
+  window.addEventListener("message", ({ source, data }) => {
     if (source !== this.contentWindow) return;
     if (data.isReady) restore();
     if (data.state) this.place = JSON.stringify(data.state);
@@ -15,7 +15,7 @@ if (this.place === undefined) {
     cell.focus({ preventScroll: true });
     cell.dispatchEvent(new KeyboardEvent("keydown", { ...data.press, bubbles: true }));
   });
-  addEventListener("pagehide", () => {
+  window.addEventListener("pagehide", () => {
     if (this.isConnected && this.place) sessionStorage.setItem(this.dataset.page, this.place);
   });
   this.place = sessionStorage.getItem(this.dataset.page);

@@ -43,7 +43,7 @@ export class Stage {
       const buttons = scene.lines.map(({ name, maths, spoken }) =>
         element(
           "button",
-          { value: name, ariaLabel: spoken, onclick: () => goToLine(name) },
+          { value: name, title: spoken, onclick: () => goToLine(name) },
           typeset(maths, true),
         ),
       );
@@ -82,10 +82,10 @@ export class Stage {
     const lit = shown.flatMap((moment) => moment.lit);
     const { line, home } = shown.at(-1);
     this.light(lit, false);
-    this.viewport.keepInSight([...coming, ...lit.slice(0, 1), ...home, ...lit].map(byId));
     for (const button of byId("lines").querySelectorAll("button")) {
       button.ariaCurrent = button.value === line ? "step" : null;
     }
+    this.viewport.keepInSight([...coming, ...lit.slice(0, 1), ...home, ...lit].map(byId));
     for (const box of ["lines", "side"])
       scrollWithin(byId(box), byId("lines").querySelector("[aria-current]"));
     scrollWithin(byId("table"), byId("rows").querySelector(".changed"));

@@ -75,8 +75,10 @@ export class StepperPage {
   // Draws a scene, at the place that `state` gives or else at the present one.
   async show(scene, given) {
     const state = given ?? (this.scene ? this.state : {});
+    const open = !given && scene.picture === this.scene?.picture && this.paths;
     this.asked += 1;
     this.load(scene, state);
+    if (open) this.drawPaths(open); // until those with the new numbers arrive
     const level = scene.levels.includes(given?.level) ? given.level : scene.level;
     const by_entry = given?.stride ? given.stride !== "line" : scene.by_entry;
     const differs =
@@ -105,6 +107,7 @@ export class StepperPage {
   }
 
   load(scene, state) {
+    const isNewPicture = ["picture", "by_line"].some((part) => scene[part] !== this.scene?.[part]);
     this.scene = scene;
     byId("quiz").hidden = !scene.quiz;
     if (scene.quiz) {
@@ -124,7 +127,7 @@ export class StepperPage {
     this.moments = [...all.slice(0, all.length - steps.length), ...(this.follow ? needed : steps)];
     this.byNode = state.stride === "node";
     this.stage.load(scene, state, (line) => this.goToLine(line));
-    reserveRoom(all);
+    if (isNewPicture) reserveRoom(all);
     offerChoices(this);
     this.go(Math.trunc(state.moment) || 0);
   }
@@ -151,7 +154,8 @@ export class StepperPage {
 
   // One entry of a matrix has steps of its own only edge by edge.
   followGradient(name) {
-    const hasSteps = !name || this.scene.moments.some(({ to, array }) => [to, array].includes(name));
+    const hasSteps =
+      !name || this.scene.moments.some(({ to, array }) => [to, array].includes(name));
     return this.change({ follow: name, stride: hasSteps ? this.stride : "edge" });
   }
 
@@ -177,9 +181,11 @@ export class StepperPage {
     const isAsking = this.scene.quiz && this.quiz.update(now - seed - 1);
     const asked = isAsking ? moments[now + 1].home : [];
     markOnly("asked", asked);
-    this.stage.play(moments.slice(0, now + 1), shown, now ? asked : moments[1].lit);
     byId("spoken").textContent = [title, ...shown.map(({ spoken }) => spoken)].join(". ");
     showProgress(this, title);
+    // These two measure the page, so they come after all else that changes it.
+    this.stage.play(moments.slice(0, now + 1), shown, now ? asked : moments[1].lit);
+    shrinkToFit(byId("working"));
     if (now === this.furthest) this.pause();
     this.changed();
   }
@@ -236,6 +242,17 @@ export class StepperPage {
     if (!name) return this.paths && this.go(this.now);
     const paths = await this.fetch({ ...this.request, paths: name });
     if (!paths) return;
+    this.drawPaths(paths);
+    if (byHand) {
+      this.pause();
+      this.opener = document.activeElement.closest("#table button");
+      byId("paths-title").focus();
+    }
+    this.changed();
+  }
+
+  drawPaths(paths) {
+    const { name } = paths;
     // In a quiz, the paths would give a gradient away until its last step is open.
     const last = this.moments.findLastIndex(({ to }) => to === name || to === paths.quantity);
     const locked = this.gate < Infinity && (last < 0 || last >= this.gate);
@@ -243,11 +260,5 @@ export class StepperPage {
     showPaths(paths, locked, (ids) => this.stage.trace(ids, name));
     byId("follow-paths").hidden =
       Boolean(this.scene.quiz) || !paths.edges.some(({ to }) => to === name);
-    if (byHand) {
-      this.pause();
-      this.opener = document.activeElement.closest("#table button");
-      byId("paths-title").focus();
-    }
-    this.changed();
   }
 }

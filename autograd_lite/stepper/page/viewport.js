@@ -120,18 +120,19 @@ export class Viewport {
   keepInSight(elements) {
     this.watched = elements;
     this.draw();
-    for (const part of elements.slice(0, 40).reverse()) {
-      const box = part.getBoundingClientRect();
-      const [dx, dy] = this.fromCentre(box.left + box.width / 2, box.top + box.height / 2);
-      const excess = (offset, size, room) => {
-        const slack = Math.max(0, (room - size) / 2 - 2 * MARGIN);
-        return (offset - clamp(offset, -slack, slack)) / this.scale;
-      };
-      if (!this.frame.classList.contains("cropped")) return;
-      this.x += excess(dx, box.width, this.frame.clientWidth);
-      this.y += excess(dy, box.height, this.frame.clientHeight);
-      this.draw();
+    if (!this.frame.classList.contains("cropped")) return;
+    const room = this.frame.getBoundingClientRect();
+    const moved = [0, 0];
+    for (const box of elements.map((part) => part.getBoundingClientRect()).reverse()) {
+      const offset = this.fromCentre(box.left + box.width / 2, box.top + box.height / 2);
+      for (const [axis, side] of ["width", "height"].entries()) {
+        const slack = Math.max(0, (room[side] - box[side]) / 2 - 2 * MARGIN);
+        moved[axis] = clamp(moved[axis], offset[axis] - slack, offset[axis] + slack);
+      }
     }
+    this.x += moved[0] / this.scale;
+    this.y += moved[1] / this.scale;
+    this.draw();
   }
 
   // One finger pans. Two also pinch, about the point between them.

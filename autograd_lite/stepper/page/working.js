@@ -1,7 +1,9 @@
 // The working of the step on show.
 
 import { byId, element } from "./dom.js";
-import { shrinkToFit, typeset } from "./maths.js";
+import { typeset } from "./maths.js";
+
+const MOST_FORMS = 16;
 
 // Several moments, as when stepping by node, are set smaller and in a table.
 function fillWorking(box, moments) {
@@ -25,15 +27,18 @@ function fillWorking(box, moments) {
 
 export function showWorking(moments, title) {
   byId("title").textContent = title;
-  shrinkToFit(fillWorking(byId("working"), moments));
+  fillWorking(byId("working"), moments);
 }
 
-// Makes room for the longest few, with their digits masked because a quiz may ask for them.
+// Makes room for the longest working of each form. Digits are masked, as a quiz may ask for them.
 export function reserveRoom(moments) {
-  const length = ({ working }) => working.reduce((sum, [, maths]) => sum + maths.length, 0);
-  const rows = ({ working }) => working.join().split("<mtr>").length;
-  const most = (measure) => moments.toSorted((a, b) => measure(b) - measure(a)).slice(0, 3);
-  const copies = [...new Set([...most(length), ...most(rows)])].map((moment) => {
+  const length = ({ working }) => working.join().length;
+  const byForm = new Map(
+    moments
+      .toSorted((a, b) => length(a) - length(b))
+      .map((moment) => [moment.working.join().replace(/>[^<]+/g, ">"), moment]),
+  );
+  const copies = [...byForm.values()].slice(-MOST_FORMS).map((moment) => {
     const box = fillWorking(element("div", { className: "working" }), [moment]);
     for (const number of box.querySelectorAll("mn")) {
       number.textContent = number.textContent.replace(/\d/g, "0");
