@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from autograd_lite.formula.errors import Span
 from autograd_lite.formula.spelling import ACCENTS, APPLIED_TO, NUMBER, TIMES, Source, respell
-from autograd_lite.formula.spelling import plain as plain
 
 MOST_CHARACTERS = 20_000
 MOST_BRACKETS = 50

@@ -33,7 +33,7 @@ def test_json(capsys, values):
     [
         ([], "∂f/∂x = -6"),
         (["--mode", "forward", "--wrt", "x"], "df/dx = -6"),
-        (["--markdown"], r"\frac{\partial f}{\partial x} = -6$"),
+        (["--markdown"], r"\frac{\partial f}{\partial x} = -6}$"),
         (["--latex"], r"\end{document}"),
         (["--limit", "1"], "not shown"),
     ],
@@ -105,7 +105,7 @@ def test_level(capsys, level, names):
     ("name", "flags", "expected"),
     [
         ("a.txt", [], "∂f/∂x = -6"),
-        ("a.md", [], r"\partial x} = -6$"),
+        ("a.md", [], r"\partial x} = -6}$"),
         ("a.TEX", [], r"\end{document}"),
         ("a.html", [], "</html>"),
         ("a.json", [], '"x": -6.0'),
