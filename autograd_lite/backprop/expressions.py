@@ -127,7 +127,8 @@ def transposed(array: Expr) -> Expr:
 
 
 def columns_in(expression: Expr) -> int:
-    """How many columns its matrices have in all, as a measure of its width."""
+    """How many columns its matrices have in all, as a measure of its width. Dots count twice."""
     if expression.kind == "matrix":
-        return len(expression.parts[0].parts)
+        cells = expression.parts[0].parts
+        return len(cells) + cells.count(DOTS)
     return sum(columns_in(part) for part in expression.parts if isinstance(part, Expr))

@@ -263,7 +263,10 @@ class LineRules:
 
     def _unit(self, shape: Shape, index: int) -> Factor:
         """The array with a 1 at this flat index and 0 elsewhere."""
-        unit = self._symbol(entry_label("e" if len(shape) == 1 else "E", shape, index), shape)
+        letter = "e" if len(shape) == 1 else "E"
+        if letter in self.notation.taken:  # or it would read as an entry of that
+            letter += "'"
+        unit = self._symbol(entry_label(letter, shape, index), shape)
         numbers = grid(shape, lambda k: number(float(k == index)))
         place = ",".join(str(k + 1) for k in position(shape, index))
         self.notes[unit] = remark(equal(unit, numbers), f"1 in entry {place} and 0 elsewhere")

@@ -146,7 +146,8 @@ def gather(products: Sequence[Product]) -> list[Product]:
         key = product.scalars, product.divisors, product.bottom, arrays
         known = alike.get(key)
         alike[key] = replace(known, top=known.top + product.top) if known else product
-    return [product for product in alike.values() if product.top] or [Product(top=0.0)]
+    kept = [term for term in alike.values() if term.top and number(0.0) not in term.scalars]
+    return kept or [Product(top=0.0)]
 
 
 def add_products(products: Sequence[Product], shape: Shape) -> Factor:

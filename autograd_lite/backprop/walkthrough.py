@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from math import isfinite
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.equations import Equations
@@ -191,6 +191,10 @@ class Walkthrough:
         return [node for node in self.inner if any(map(is_stale, edges.made_for(node)))]
 
 
+@overload
+def backprop_steps(root: Value) -> list[Step]: ...
+@overload
+def backprop_steps(root: Value, level: str) -> list[Any]: ...
 def backprop_steps(root: Value, level: str = "op") -> list[Any]:
     """What `root.backward()` does to zeroed gradients, a step per edge. It changes no `.grad`.
 

@@ -8,6 +8,7 @@ from autograd_lite.calculus.transforms import jvp
 from autograd_lite.engine.rows import as_floats, as_row
 from autograd_lite.engine.value import Scalar, Value
 from autograd_lite.nn import MLP, SGD, Layer
+from autograd_lite.nn.state import StateError
 
 Matrix = Iterable[Iterable[float]]
 
@@ -65,9 +66,8 @@ def set_weights(model: MLP, given: dict[str, Any]) -> None:
     keys = dict(zip(model.state_dict(), given, strict=True))
     try:
         model.load_state_dict({key: given[name] for key, name in keys.items()})
-    except ValueError as error:
-        key = next(key for key in keys if str(error).startswith(key))
-        raise ValueError(str(error).replace(key, keys[key], 1)) from None
+    except StateError as error:
+        raise ValueError(keys[error.key] + error.problem) from None
 
 
 def descend(model: MLP, loss: Value, alpha: float) -> float:

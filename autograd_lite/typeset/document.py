@@ -188,7 +188,9 @@ class Display:
 
     def _html(self) -> str:
         if not self._has_leads:
-            return "".join(f"<p>{'<wbr/>'.join(map(_html, sides(e)))}</p>" for _, e in self.equations)
+            return "".join(
+                f"<p>{'<wbr/>'.join(map(_html, sides(e)))}</p>" for _, e in self.equations
+            )
         rows = (
             f"<dt>{_html(lead)}</dt><dd>{'<wbr/>'.join(map(_html, sides(line)))}</dd>"
             for lead, line in self.equations

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from autograd_lite.backprop.expressions import Expr, equal, expr
-from autograd_lite.backprop.lines import Account, Key
+from autograd_lite.backprop.line_pass import Key
+from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.steps import LineStep
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -80,3 +81,11 @@ def test_a_mistake_is_one_line(capsys, words, message):
 def test_it_says_when_the_network_has_not_learned(capsys):
     assert "has not learned" in run(capsys, "--epochs", "1")[1]
     assert "has not learned" not in run(capsys)[1]
+
+
+def test_the_matrices_hold_the_numbers_of_the_tables(capsys):
+    rows = json.loads(run(capsys, "--json", "--epochs", "1")[1])["weights"]
+    matrices = run(capsys, "--epochs", "1")[1].split("In matrix form")[1].split("θ ←")[0]
+    shown = [float(number) for number in re.findall(r"-?\d\.\d+", matrices)]
+    assert shown == pytest.approx([row["by_formula"] for row in rows], rel=1e-3)
+    assert "∂Loss/∂W = ∂Loss/∂a xᵀ" in matrices

@@ -139,3 +139,88 @@ def test_latex_compiles_and_keeps_labels(program, tmp_path):
 def test_latex_compiles_with_other_scripts(program, tmp_path):
     solution = ag.explain(product_of(["权重", "é"]), "forward", "é")
     assert "é" in typeset(solution, "xelatex", program, tmp_path)
+
+
+@pytest.fixture
+def layer():
+    formula = "z = W x + b; L = sum(tanh(z))"
+    return ag.from_formula(formula, W=[[1, -1], [0.5, 2]], x=[2, 1], b=[0, -3])
+
+
+def test_a_step_by_line_has_its_rule_shapes_and_numbers(layer):
+    assert (
+        "2.     ∂L/∂W = ∂L/∂z xᵀ    shapes: (2×2) = (2×1) (1×2)\n"
+        "       ∂L/∂W = ⎡0.42⎤ [2  1] = ⎡0.8399  0.42⎤\n"
+        "               ⎣   1⎦          ⎣     2     1⎦\n"
+    ) in str(ag.explain(layer))
+
+
+def test_wrt_a_matrix_or_one_entry(layer):
+    whole, one = (str(ag.explain(layer, wrt=label)) for label in ("W", "W_2,1"))
+    assert "∂L/∂x" not in whole + one
+    assert whole.endswith("∂L/∂W = ⎡0.8399  0.42⎤\n        ⎣     2     1⎦")
+    assert one.endswith("∂L/∂W_2,1 = 2")
+    assert str(ag.explain(layer, "forward", "W_2,1")).endswith("dL/dW_2,1 = 2")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"level": "matrix"}, '"op", "line"'),
+        ({"level": "line", "mode": "forward", "wrt": "x_1"}, 'level="op"'),
+        ({"level": "op", "wrt": "W"}, "W is an array"),
+        ({"level": "line", "wrt": "v1"}, "inside a line"),
+        ({"wrt": "w"}, "did you mean 'W'"),
+    ],
+)
+def test_bad_options_by_line(layer, options, message):
+    with pytest.raises(ValueError, match=message):
+        ag.explain(layer, **options)
+
+
+def test_plain_numbers_have_no_gradient_to_ask_for():
+    with pytest.raises(ValueError, match="plain numbers"):
+        ag.explain(ag.nn.MLP(2, [3, 1], seed=0)([1, 2]), wrt="x")
+
+
+def large_layer():
+    W = ag.array([[math.sin(i * j + 1) / 7 for j in range(40)] for i in range(30)], "W^[1]")
+    X = ag.array([[math.cos(i + j) for j in range(40)] for i in range(9)], "X")
+    return ag.nn.cross_entropy(ag.tanh(X @ W.T).named("ŷ"), list(range(9)))
+
+
+def test_large_matrices_are_cut_with_dots_and_fit_the_terminal():
+    text = str(ag.explain(large_layer()))
+    assert "⋱" in text
+    assert "shapes: (30×40) = (30×9) (9×40)" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_latex_by_line_compiles_and_fits_the_page(program, tmp_path):
+    formula = "S = Q Kᵀ / sqrt(2); A = softmax(S); x' = conv(A, Q); L = ‖x'[0]‖² + A[0, 1] + sum(K)"
+    attention = ag.from_formula(formula, Q=[[1, 0], [0.5, -1]], K=[[1, 1], [0, 2], [-1, 0.5]])
+    for root in (attention, large_layer()):
+        assert "shapes" in typeset(ag.explain(root), "pdflatex", program, tmp_path)
+        assert "Overfull" not in (tmp_path / "solution.log").read_text(encoding="latin-1")
+
+
+@pytest.mark.parametrize("label", [*ASCII_LABELS, "权重!"])
+def test_an_arrays_label_stays_that_very_text(label):
+    x = ag.array([1, 2], label)
+    solution = ag.explain(ag.total(x * x) + x[0])
+    rendered = MarkdownIt("commonmark").render(solution.markdown())
+    for page in (rendered, solution.html()):
+        assert "".join(ElementTree.fromstring(f"<p>{page}</p>").itertext()).count(label) >= 6
+
+
+def test_saving_goes_by_the_suffix(layer, tmp_path):
+    solution = ag.explain(layer)
+    for suffix, start in [("txt", "Forward"), ("md", "####"), ("tex", "\\doc"), ("HTML", "<!DOC")]:
+        assert solution.save(tmp_path / f"a.{suffix}").read_text(encoding="utf-8").startswith(start)
+    with pytest.raises(ValueError, match=r"\.tex or \.html"):
+        solution.save(tmp_path / "a.pdf")
+
+
+def test_an_array_is_typeset_in_a_notebook():
+    shown = ag.array([[1, 2], [3, 4]], "W")._repr_markdown_()
+    assert r"W = \begin{bmatrix}1 & 2 \cr 3 & 4\end{bmatrix}" in shown

@@ -132,3 +132,24 @@ def test_typeset_names_and_numbers():
     line = equations_of(f).evaluation(f)
     assert as_latex(line).startswith(r"f = w_{2,1} \cdot \theta = 3 \times 10^{-6} \times (-1)")
     assert "<msub><mi>w</mi><mn>2,1</mn></msub>" in as_mathml(line)
+
+
+@pytest.mark.parametrize(
+    ("label", "latex"),
+    [
+        ("W^[1]", "W^{[1]}"),
+        ("W^[1]_2,1", "W^{[1]}_{2,1}"),
+        ("b1", "b_{1}"),
+        ("w1_2,3", "w^{(1)}_{2,3}"),
+        ("h_t-1", "h_{t-1}"),
+        ("x'", "x'"),
+        ("ŷ_2", r"\hat{y}_{2}"),
+        ("x̄", r"\bar{x}"),
+        ("h#2", r"h_{\#2}"),
+        ("Output", r"\mathrm{Output}"),
+        ("learning_rate", r"\text{learning}\_\text{rate}"),
+    ],
+)
+def test_names_are_typeset_as_symbols(label, latex):
+    assert as_latex(Expr("name", (label,))) == latex
+    assert ElementTree.fromstring(as_mathml(Expr("name", (label,)))).tag == "math"
