@@ -1,17 +1,18 @@
 """What is inside a box: a heading, and below it one number or grids of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 
 from autograd_lite.backprop.expressions import MOST_ROWS
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram.lettering import clip, measure, name_text, wrap
+from autograd_lite.diagram.lettering import clip, measure, name_text, wrap_formula
 from autograd_lite.diagram.parts import Cell, Size, Slot, Stack, words
 from autograd_lite.engine.value import Value
 
 NOTEBOOK = (800.0, 760.0)
+DIRECTIONS = ("right", "down")
 WIDEST_HEADING = 420
 CAPTIONS = {"value": "value", "gradient": "grad"}
 
@@ -34,10 +35,19 @@ class Plan:
     pinned: Collection[Value] = ()
     remarks: Mapping[Value, Sequence[str]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        if self.direction not in (None, *DIRECTIONS):
+            raise ValueError(f'direction is "right" or "down", not {self.direction!r}')
+
+    @property
+    def directions(self) -> Sequence[str]:
+        """The directions to try."""
+        return [self.direction] if self.direction else DIRECTIONS
+
     @property
     def legible(self) -> float:
-        """The scale at which the text is large enough: 14 px on a page, and over 12 elsewhere."""
-        return 1.0 if self.pannable else 0.9
+        """The scale at which the text is large enough: over 12 px, or 14 to work with."""
+        return 1.0 if self.pannable or self.blanks else 0.9
 
     def slot(self, kind: str, node: Value, digits: int = 3, largest: float = 0.0) -> Slot:
         """A slot for three digits, as in a grid, or for four."""
@@ -78,7 +88,8 @@ def heading(name: str, formula: str, limit: float) -> list[Cell]:
     """A name and its formula, on lines of about this width."""
     lines = [f"{name} = {formula}" if formula and formula != name else name]
     if formula and measure(lines[0], maths=True) > limit + 30:
-        lines = [f"{name} =", *wrap(formula, limit + 50, maths=True)]
+        widest = max(limit + 70, min(measure(formula, maths=True) * 0.6, WIDEST_HEADING - 60))
+        lines = [f"{name} =", *wrap_formula(formula, widest)]
     return [words(clip(line, WIDEST_HEADING, maths=True), "maths") for line in lines]
 
 
@@ -96,32 +107,50 @@ def number_body(plan: Plan, node: Value, across: bool) -> Stack:
         return Stack(slots)
     if across:
         return Stack([slots[0], words("grad"), slots[1]], across=True, gap=3)
-    rows = [Stack([Cell("note", CAPTIONS[s.kind], 38, s.height), s], across=True) for s in slots]
+    rows = [Stack([Cell("note", CAPTIONS[s.kind], 40, s.height), s], across=True) for s in slots]
     return Stack(rows, gap=2)
 
 
-def array_body(
-    plan: Plan, quantity: Quantity, across: bool, titled: bool = False, as_row: bool = False
+def array_body(plan: Plan, quantity: Quantity, across: bool) -> Stack:
+    """An array's values and gradients as grids, side by side or one above the other."""
+    kinds = plan.kinds(quantity.entries)
+    halves = [Stack([words(CAPTIONS[kind]), grid(plan, quantity, kind)]) for kind in kinds]
+    return _with_size(Stack(halves, across, gap=6 if across else 3), quantity)
+
+
+def layer_body(
+    plan: Plan, quantities: Sequence[Quantity], across: bool, as_rows: bool = False
 ) -> Stack:
-    """An array's values and gradients as grids. If `titled`, their captions are W and ∂L/∂W."""
-    name, halves = name_text(quantity.label), []
+    """Several arrays in one box, under the captions W and ∂L/∂W. Vectors may be laid `as_rows`."""
     root = name_text(plan.walk.names[plan.walk.root])
-    for kind in plan.kinds(quantity.entries):
-        if titled:
+    tallest = max(grid(plan, quantity, "value", as_rows).height for quantity in quantities)
+    panels = []
+    for quantity in quantities:
+        name, halves = name_text(quantity.label), []
+        for kind in plan.kinds(quantity.entries):
             caption = words(name if kind == "value" else f"∂{root}/∂{name}", "maths")
-        else:
-            caption = words(CAPTIONS[kind])
-        halves.append(Stack([caption, grid(plan, quantity, kind, as_row)]))
-    body = Stack(halves, across, gap=6 if across else 3)
+            numbers = grid(plan, quantity, kind, as_rows)
+            parts: list[Cell | Stack] = [replace(caption, height=22), numbers]
+            if not across and numbers.height < tallest:  # so that the gradients are in one row
+                parts.append(Cell("note", "", 1, tallest - numbers.height))
+            halves.append(Stack(parts))
+        panels.append(_with_size(Stack(halves, across, gap=6 if across else 2), quantity))
+    return Stack(panels, not across, gap=4 if across else 9)
+
+
+def _with_size(body: Stack, quantity: Quantity) -> Stack:
+    """The grids, and under them the array's size if they are cut."""
     if max(quantity.shape, default=0) <= MOST_ROWS:
         return body
     size = " × ".join(f"{n:,}" for n in quantity.shape)
     return Stack([body, words(size if len(quantity.shape) > 1 else f"{size} entries")])
 
 
-def grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool) -> Stack:
+def grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool = False) -> Stack:
     """An array's values or gradients, each shaded by its size. A vector may be laid `as_row`."""
-    rows, columns = (1, len(quantity.entries)) if as_row else (*quantity.shape, 1, 1)[:2]
+    rows, columns = (*quantity.shape, 1, 1)[:2]
+    if as_row and columns == 1:
+        rows, columns = 1, rows
     pinned = [k for k, node in enumerate(quantity.entries) if node in plan.pinned]
     kept_rows = shown_indices(rows, [k // columns for k in pinned])
     kept_columns = shown_indices(columns, [k % columns for k in pinned])
@@ -131,7 +160,8 @@ def grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool) -> Stack:
 def unit_grid(plan: Plan, quantity: Quantity, kind: str, rows: int, unit: int) -> Stack:
     """One unit's value or gradient, for each row of a batch or, with no rows, for one input."""
     columns = len(quantity.entries) // (rows or 1)
-    return _cells(plan, quantity, kind, columns, shown_indices(rows or 1), [unit])
+    cells = _cells(plan, quantity, kind, columns, shown_indices(rows or 1), [unit])
+    return Stack([words(CAPTIONS[kind]), cells]) if plan.blanks else cells
 
 
 def entry(quantity: Quantity, index: int) -> Value:

@@ -6,7 +6,7 @@ from types import MappingProxyType
 
 import graphviz
 
-from autograd_lite.diagram.ink import BOX_FILLS, COLOURS, THICKNESS, Ink
+from autograd_lite.diagram.ink import BOX_FILLS, BOX_OUTLINES, COLOURS, THICKNESS, Ink
 from autograd_lite.diagram.lettering import MATHS_SIZE, TEXT_SIZE
 from autograd_lite.diagram.parts import Arrangement, Arrow, Box, Cell, Fill, Size, Stack
 
@@ -16,9 +16,9 @@ SIDE_GAP = 24  # the same, where an arrow joins them
 RANK_GAP = 24
 LABEL_GAP = {"right": 20, "down": 14}  # on each side of an arrow's label
 
-_OUTLINES = {"output": "ink", "unit": "line", "weights": "faint"}
+_FADED = "60"  # a colour's opacity, out of ff
 _TAGS = {"italic": "i", "sub": "sub", "super": "sup"}
-_STYLES = {"constant": "filled,rounded,dashed", "hidden": "filled,rounded,dotted"}
+_STYLES = {"constant": "filled,rounded,dashed", "hidden": "filled,rounded,dashed"}
 
 
 def as_digraph(
@@ -45,36 +45,39 @@ def as_digraph(
     for box in boxes:
         look = _box_look(box, box.id in lit) | pins.get(box, {})
         graph.node(box.id, _label(box.content, inks), id=box.id, **look)
-    enter, leave = "we" if arrangement.direction == "right" else "ns"
-    if arrangement.pinned:  # where their order cannot change the layout, lit arrows go on top
-        arrows = sorted(arrows, key=lambda arrow: arrow.id in lit)
     for arrow in arrows:
         look = _arrow_look(arrow, fills.get(arrow.id), arrow.id in lit, dimmed)
-        tail, head = arrow.source.id, arrow.target.id
         if arrow.label:
             middle = f"{arrow.id}m"
             size = _size((arrow.label.width, arrow.label.height)) | pins.get(arrow, {})
             graph.node(middle, _label(arrow.label, inks), id=middle, shape="none", **size)
-        if arrangement.pinned and arrow.source not in arrangement.beside:
-            # An arrow aimed at the middle of a tall box would pass behind its neighbours.
-            look |= {} if arrow.source.diameter else {"tailport": leave}
-            look |= {} if arrow.target.diameter else {"headport": enter}
-        if arrow.label and arrow.edge:
-            graph.edge(tail, middle, id=arrow.ids[1], arrowhead="none", headport=enter, **look)
-            tail = middle
-            look |= {"tailport": leave, "weight": "3"}  # which keeps the label near the head
-        neighbour, side = arrangement.beside.get(arrow.source, (None, 0))
-        if arrangement.pinned:
-            pass
-        elif neighbour is arrow.target:
-            graph.body.append(f"\t{{rank=same {tail} {head}}}\n")
-            # Within a rank, Graphviz puts an edge's tail before its head.
-            if side == 1:
-                tail, head, look["dir"] = head, tail, "back"
-        elif arrangement.beside and not side:
-            look["weight"] = "8"  # keeps the main line straight
-        graph.edge(tail, head, id=arrow.id, **look)
+        _add_edges(graph, arrow, arrangement, look)
     return graph
+
+
+def _add_edges(
+    graph: graphviz.Digraph, arrow: Arrow, arrangement: Arrangement, look: dict[str, str]
+) -> None:
+    source, target = arrow.source, arrow.target
+    tail, head = source.id, target.id
+    along, enter, leave = (0, "w", "e") if arrangement.direction == "right" else (1, "n", "s")
+    neighbour, side = arrangement.beside.get(source, (None, 0))
+    if arrangement.pinned:
+        # An arrow aimed at the middle of a tall box would pass behind that box's neighbours.
+        if arrangement.pinned[source][along] != arrangement.pinned[target][along]:
+            look |= {} if source.diameter else {"tailport": leave}
+            look |= {} if target.diameter else {"headport": enter}
+    elif arrow.label:
+        tail = f"{arrow.id}m"
+        graph.edge(source.id, tail, id=arrow.ids[1], arrowhead="none", headport=enter, **look)
+        look |= {"tailport": leave, "weight": "3"}  # which keeps the label near the head
+    elif neighbour is target:
+        graph.body.append(f"\t{{rank=same {tail} {head}}}\n")
+        if side == 1:  # within a rank, Graphviz puts an edge's tail before its head
+            tail, head, look["dir"] = head, tail, "back"
+    elif arrangement.beside and not side:
+        look["weight"] = "8"  # keeps the main line straight
+    graph.edge(tail, head, id=arrow.id, **look)
 
 
 def gaps(arrows: Sequence[Arrow], direction: str, has_sides: bool) -> Size:
@@ -98,7 +101,7 @@ def _box_look(box: Box, is_lit: bool) -> dict[str, str]:
     if box.kind == "label":
         return _size(box.size) | {"shape": "none"}
     is_output = box.kind == "output"
-    outline = _OUTLINES.get(box.kind, "outline")
+    outline = BOX_OUTLINES.get(box.kind, "outline")
     return _size(box.size) | {
         "class": f"box {box.kind}",
         "shape": "circle" if box.diameter else "box",
@@ -111,7 +114,7 @@ def _box_look(box: Box, is_lit: bool) -> dict[str, str]:
 
 def _arrow_look(arrow: Arrow, fill: Fill | None, is_lit: bool, dimmed: bool) -> dict[str, str]:
     look = {"class": "arrow", "penwidth": "1.3"}
-    look["color"] = COLOURS["lit" if is_lit else "faint" if dimmed else "line"]
+    look["color"] = COLOURS["lit"] if is_lit else COLOURS["line"] + (_FADED if dimmed else "")
     if arrow.weight is not None:
         thickness = THICKNESS[0] + THICKNESS[1] * (fill.shade if fill else 0.3)
         look |= {"class": "arrow weight", "penwidth": f"{thickness:.1f}", "arrowhead": "none"}

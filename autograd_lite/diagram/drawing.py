@@ -1,15 +1,14 @@
 """`draw`: a picture of a computation graph, for a notebook, a slide or a handout."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram import layout
 from autograd_lite.diagram.cards import NOTEBOOK, Plan
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
-from autograd_lite.diagram.lettering import name_text, wrap
+from autograd_lite.diagram.lettering import plain_name, wrap
 from autograd_lite.diagram.levels import plan_diagram
 from autograd_lite.diagram.parts import Cell, Size, Stack, words
 from autograd_lite.diagram.picture import Picture
@@ -17,16 +16,11 @@ from autograd_lite.diagram.showing import Numbers
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
 
-__all__ = ["SHOWS", "Picture", "draw", "export"]
+__all__ = ["SHOWS", "Picture", "draw"]
 
 SHOWS = ("auto", "values", "gradients", "stored", "blanks")
 MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no cut hides
 CAPTION_HEIGHT = 50  # about
-
-
-def export(graphs: Sequence[Any], file_format: str) -> list[bytes]:
-    """Graphviz's own pictures of these `Digraph`s."""
-    return layout.run_graphviz([graph.source for graph in graphs], file_format)
 
 
 def draw(
@@ -56,6 +50,8 @@ def draw(
         raise ValueError(
             f'show is "auto", "values", "gradients", "stored" or "blanks", not {show!r}'
         )
+    if len(frame) != 2 or min(frame) <= 2 * CAPTION_HEIGHT:
+        raise ValueError(f"frame is a width and a height in pixels, as (800, 760), not {frame!r}")
     is_copy = is_foreign(root)
     if is_copy:
         copies = copy_graph(root)
@@ -64,7 +60,10 @@ def draw(
     walk = Walkthrough(root)
     numbers = Numbers(walk, show, is_copy)
     label, chosen = ("", []) if highlight is None else _find(walk, highlight)
-    graded = numbers.graded if ask is None else {n for key in ask for n in _find(walk, key)[1]}
+    graded = numbers.graded
+    if ask is not None:
+        keys = [ask] if isinstance(ask, str) else ask
+        graded = {node for key in keys for node in _find(walk, key)[1] if node in graded}
     pinned = {*islice(numbers.trouble, MOST_PINNED), *(chosen if len(chosen) == 1 else ())}
     plan = Plan(
         walk,
@@ -77,19 +76,26 @@ def draw(
         remarks=numbers.remarks(),
     )
     diagram = plan_diagram(plan, level)
-    notes, lit = [numbers.verdict()], []
-    if level == "neuron" and diagram.level == "layer":
-        notes.append("This network is no plain chain of layers, so it is drawn by layer.")
+    notes, lit = _notes(diagram, level) + numbers.verdict(), []
     if chosen:
         onward = walk.downstream(chosen)
         lit = diagram.along((n, p) for n in onward for p in walk.parents(n) if p in onward)
         lit += diagram.showing(chosen)
         notes.append(numbers.about_paths(label, chosen))
     caption: list[Cell | Stack] = [*_key(diagram)]
-    for kind, sentences in (("note", notes), ("remark", numbers.cautions())):
-        lines = (line for text in sentences if text for line in wrap(text, diagram.caption_width))
+    for kind, sentences in (("note", notes), ("remark", numbers.cautions(diagram.level))):
+        lines = (line for sentence in sentences for line in wrap(sentence, diagram.caption_width))
         caption += [words(line, kind) for line in lines]
     return diagram.picture(numbers.fills(diagram), lit, caption, dimmed=bool(lit))
+
+
+def _notes(diagram: Diagram, level: str) -> list[str]:
+    """How the picture differs from what was asked for."""
+    if level == "neuron" and diagram.level == "layer":
+        return ["This network is no plain chain of layers, so it is drawn by layer."]
+    if any(box.diameter and not box.slots for box in diagram.boxes):
+        return ['For the numbers in the units, use level="layer".']
+    return []
 
 
 def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
@@ -105,7 +111,7 @@ def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
 def _key(diagram: Diagram) -> list[Stack]:
     """What the kinds of number and of line mean."""
     kinds = {slot.kind for slot in diagram.slots}
-    root = name_text(diagram.walk.names[diagram.walk.root])
+    root = plain_name(diagram.walk.names[diagram.walk.root])
     meanings = {"value": "value", "gradient": f"gradient of {root}", "slope": "local derivative"}
     samples = [
         words(f"  {text}  ", kind, "pill" if kind == "slope" else "tinted")

@@ -137,7 +137,12 @@ class Diagram:
         found = {slot.id: slot.node for slot in self.slots if slot.kind != "slope"}
         found |= {box.id: nodes[0] for box in self.boxes if len(nodes := box.nodes) == 1}
         found |= {arrow.id: weight for weight, arrow in self._carrying.items()}
-        return {key: node for key, node in found.items() if node in self.walk.gradients}
+        return {
+            key: node
+            for key, node in found.items()
+            if ("gradient", node) in self._slots or node in self._carrying
+            if node in self.walk.gradients
+        }
 
     def svg(self, fills: Mapping[str, Fill]) -> str:
         """An `<svg>` for a page. Graphviz is not shown the fills, so new ones cost no layout."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.diagram import cards
 from autograd_lite.diagram.cards import Plan
@@ -13,7 +14,7 @@ from autograd_lite.diagram.ranks import MOST_BOXES, at_the_sides, in_ranks, is_q
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
-KEPT_AT_END, KEPT_LEAVES = 8, 3  # when a graph is cut
+KEPT_AT_END, KEPT_LEAVES = 6, 3  # when a graph is cut
 
 Item = TypeVar("Item")
 
@@ -52,13 +53,12 @@ class Flow(Generic[Item]):
         kept: Collection[Item] = set(self.items)
         if len(kept) > most or not is_quick(*self._parts(kept, across=True)):
             kept = self._cut()
-        for direction in [self.plan.direction] if self.plan.direction else ["right", "down"]:
-            for across in (True, False) if self.has_arrays else (direction == "down",):
+        for direction in self.plan.directions:
+            # Side by side, one number and its gradient would only lengthen a rightward picture.
+            for across in (True, False) if self.has_arrays or direction == "down" else (False,):
                 boxes, arrows = self._parts(kept, across)
-                sides = at_the_sides(boxes, arrows, self.weights) if self.has_arrays else {}
-                for beside in (sides, {}) if sides else ({},):
-                    arrangement = in_ranks(boxes, arrows, direction, beside)
-                    yield Draft(self.level, boxes, arrows, arrangement)
+                beside = at_the_sides(boxes, arrows, self.weights) if self.has_arrays else {}
+                yield Draft(self.level, boxes, arrows, in_ranks(boxes, arrows, direction, beside))
 
     def _cut(self) -> set[Item]:
         """The last few items, the first few leaves, and whatever holds a pinned node."""
@@ -156,7 +156,7 @@ class ByLine(Flow[Quantity]):
 
     def __init__(self, plan: Plan, level: str) -> None:
         self.account = plan.walk.account(level)
-        self.inside = own_weights(self.account.quantities) if level == "layer" else {}
+        self.inside = _own_weights(self.account.quantities) if level == "layer" else {}
         self.holder = {w: layer for layer, weights in self.inside.items() for w in weights}
         super().__init__(plan, level, [q for q in self.account.quantities if q not in self.holder])
         self.weights = {q.layer.weights.label for q in self.account.lines if q.layer}
@@ -168,9 +168,7 @@ class ByLine(Flow[Quantity]):
 
     def members(self, item: Quantity) -> Sequence[Value]:
         """The nodes that its line computes, and any weights in its box."""
-        held = (*self.inside.get(item, ()), item)
-        # A named transpose or slice computes nothing, but it still shows its entries.
-        return [n for q in held for n in self.account.members(q) or q.entries if n is not None]
+        return _members(self.account, [*self.inside.get(item, ()), item])
 
     def name(self, item: Quantity) -> str:
         """Its label."""
@@ -178,24 +176,39 @@ class ByLine(Flow[Quantity]):
 
     def box(self, item: Quantity, across: bool) -> Box:
         """Its formula, and its values and gradients as grids."""
-        plan, members = self.plan, self.members(item)
-        if not any(n in plan.walk.reached for n in members) and not self.account.steps_into[item]:
-            plan = replace(plan, graded=())  # such as a class label, which no step goes into
-        formula = formula_text(self.account.formula(item)) if item.kind == "line" else ""
-        if item in self.inside:
-            held = [*self.inside[item], item]
-            panels = [cards.array_body(plan, q, across, titled=True) for q in held]
-            body = Stack(panels, not across, gap=4 if across else 12)
-        elif item.shape:
-            body = cards.array_body(plan, item, across or item.shape[1:] in ((), (1,)))
-        else:
-            body = cards.number_body(plan, cards.entry(item, 0), across and not self.has_arrays)
-        kind = "inner" if item.kind == "line" else item.kind
-        content = cards.card(plan, name_text(item.label), formula, body, members)
-        return Box(item.label, kind, content, members)
+        side_by_side = across and (bool(item.shape) or item in self.inside or not self.has_arrays)
+        return line_box(self.plan, self.account, item, side_by_side, self.inside.get(item, ()))
 
 
-def own_weights(quantities: Sequence[Quantity]) -> dict[Quantity, list[Quantity]]:
+def line_box(
+    plan: Plan,
+    account: Account,
+    quantity: Quantity,
+    across: bool = False,
+    weights: Sequence[Quantity] = (),
+) -> Box:
+    """A quantity's box, which may also hold the `weights` of its layer."""
+    members = _members(account, [*weights, quantity])
+    if not any(n in plan.walk.reached for n in members) and not account.steps_into[quantity]:
+        plan = replace(plan, graded=())  # such as a class label, which no step goes into
+    if weights:
+        body = cards.layer_body(plan, [*weights, quantity], across)
+    elif quantity.shape:
+        body = cards.array_body(plan, quantity, across or quantity.shape[1:] in ((), (1,)))
+    else:
+        body = cards.number_body(plan, cards.entry(quantity, 0), across)
+    is_line = quantity.kind == "line"
+    formula = formula_text(account.formula(quantity)) if is_line else ""
+    content = cards.card(plan, name_text(quantity.label), formula, body, members)
+    return Box(quantity.label, "inner" if is_line else quantity.kind, content, members)
+
+
+def _members(account: Account, quantities: Sequence[Quantity]) -> list[Value]:
+    # A named transpose or slice computes nothing, but it still shows its entries.
+    return [n for q in quantities for n in account.members(q) or q.entries if n is not None]
+
+
+def _own_weights(quantities: Sequence[Quantity]) -> dict[Quantity, list[Quantity]]:
     """Each layer's weights and bias, if they are leaves that no other layer uses."""
     wanted = {
         q: [w for w in (q.layer.weights, q.layer.bias) if w is not None and not w.operands]

@@ -1,13 +1,15 @@
 """Another engine's graph, such as micrograd's or a student's own, copied into `Value`s."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from math import isclose, isnan, nan
 from typing import Any
 
+from autograd_lite.backprop.networks import recognise
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float, quietly
-from autograd_lite.engine.value import Value
+from autograd_lite.engine.value import Value, topological_order
 
 # Where each engine keeps a node's operands, and the local derivatives if it has them.
 _FIELDS = {"parents": "local_grads", "_children": "_local_grads", "_prev": "_local_grads"}
@@ -37,29 +39,72 @@ def copy_graph(root: Any) -> dict[int, Value]:
     Where an operation is recognised, its local derivatives are this engine's, so a wrong rule
     shows up as a wrong gradient. Otherwise they are the node's own, or nan if it keeps none.
     """
+    depths: dict[int, int] = {}
+    for node in _operands_first(root, _stored):
+        depths[id(node)] = 1 + max((depths[id(operand)] for operand in _stored(node)), default=0)
+
+    def in_order(node: Any) -> list[Any]:
+        """A set has lost its order. As a rule, a running total or a weight came first."""
+        if not _is_set(node):
+            return list(_stored(node))
+        is_sum = getattr(node, "_op", "") == "+"
+
+        def place(operand: Any) -> tuple[Any, ...]:
+            depth, number = depths[id(operand)], operand.data
+            return -depth * is_sum, _label(operand) or "~", depth, is_typed(number), number
+
+        return sorted(_stored(node), key=place)
+
     copies: dict[int, Value] = {}
+    for node in _operands_first(root, in_order):
+        copies[id(node)] = _copy(node, [copies[id(operand)] for operand in in_order(node)])
+    _find_constants(topological_order(copies[id(root)]))
+    return copies
+
+
+def _operands_first(root: Any, operands: Callable[[Any], Any]) -> list[Any]:
+    found: dict[int, Any] = {}
     waiting, entered = [root], set()
     while waiting:
         node = waiting[-1]
-        missing = [operand for operand in _operands(node) if id(operand) not in copies]
+        missing = [operand for operand in operands(node) if id(operand) not in found]
         if missing and id(node) in entered:
             raise ValueError("this graph has a cycle: a node is among its own ancestors")
         entered.add(id(node))
         waiting += reversed(missing)
-        if not missing and id(waiting.pop()) not in copies:
-            copies[id(node)] = _copy(node, [copies[id(operand)] for operand in _operands(node)])
-    return copies
+        if not missing:
+            found.setdefault(id(node), waiting.pop())
+    return list(found.values())
 
 
-def _operands(node: Any) -> list[Any]:
-    if not is_foreign(node):
-        raise TypeError(f"this graph holds {node!r}, which has no number in .data or no .grad")
-    if _is_set(node):  # which has no order, so give it a steady one
-        return sorted(_stored(node), key=lambda operand: (_label(operand) or "~", operand.data))
-    return list(_stored(node))
+def _find_constants(order: list[Value]) -> None:
+    """Where that reveals a network, take its data for constants, as this engine would have.
+
+    Other engines wrap a plain number in a new node at each use, which looks just like a weight.
+    But it has no label, is used once and has few digits. A bias that starts at 0 is like that too.
+    """
+    uses = Counter(parent for node in order for parent in node.parents)
+    once = {n for n in order if n.op is ops.input and not n.label and uses[n] == 1}
+    plain = {node for node in once if is_typed(node.data)}
+    weighted = {n for n in order if n.op is ops.mul and not once.isdisjoint(set(n.parents) - plain)}
+    sums = (n for n in order if n.op is ops.add and not weighted.isdisjoint(n.parents))
+    for constants in (plain.difference(*(node.parents for node in sums)), plain):
+        for node in constants:
+            node.op = ops.constant
+        if constants and recognise(order, keep_names=True):
+            return
+        for node in constants:
+            node.op = ops.input
+
+
+def is_typed(number: float) -> bool:
+    """Whether the number has as few digits as one that somebody typed."""
+    return round(number, 6) == number
 
 
 def _stored(node: Any) -> Any:
+    if not is_foreign(node):
+        raise TypeError(f"this graph holds {node!r}, which has no number in .data or no .grad")
     return next(getattr(node, field) for field in _FIELDS if hasattr(node, field)) or ()
 
 
@@ -118,7 +163,7 @@ def _readings(
     readings: list[tuple[ops.Op, tuple[Value, ...]]] = []
     readings += [(ops.TABLE[name], (first,)) for name in names if name in _UNARY]
     if not has_order:  # a set holds the x of x * x only once
-        readings += [(ops.TABLE[name], (first, first)) for name in names if name in _BINARY[:2]]
+        readings += [(ops.TABLE[name], (first, first)) for name in names if name in _BINARY]
     stated = re.fullmatch(r"(?:\*\*|\^|pow) ?(-?\d+\.?\d*(e-?\d+)?)", sign)
     exponents = [float(stated[1])] if stated else _EXPONENTS if "pow" in names else ()
     return readings + [(ops.power, (first, Value(k, None, ops.constant))) for k in exponents]

@@ -12,7 +12,7 @@ PALETTE = {
     "muted": ("#566070", "#a9b2c1"),
     "paper": ("#ffffff", "#14181f"),
     "line": ("#7b8798", "#7f8b9d"),
-    "faint": ("#d3d8e0", "#39424f"),
+    "faint": ("#cdd3dc", "#39424f"),
     "outline": ("#aab3c1", "#566173"),
     "card": ("#fafafa", "#1c222c"),
     "cream": ("#fffdf6", "#22211c"),
@@ -36,6 +36,7 @@ BOX_FILLS = {
     "weights": "card",
     "unit": "unit",
 }
+BOX_OUTLINES = {"output": "ink", "unit": "line", "hidden": "line", "weights": "faint"}
 _TEXT_COLOURS = {"note": "muted", "remark": "warning", "gradient": "gradient-ink"}
 _STATE_COLOURS = {"unknown": "muted", "stale": "muted", "off": "muted"}
 _STATE_COLOURS |= {"warning": "warning", "wrong": "warning"}
@@ -81,44 +82,41 @@ def _ink(cell: Cell, fill: Fill | None, is_lit: bool) -> Ink:
 def stylesheet() -> str:
     """CSS that gives a diagram in a page the same look, as its slots and lit parts change.
 
-    It follows the page's `color-scheme`.
+    It follows the page's `color-scheme`. A page may use `--value`, `--gradient` and `--lit` too.
     """
-    colours = "".join(f"--{name}:light-dark({a},{b});" for name, (a, b) in PALETTE.items())
-    shared = "".join(f"--{n}:light-dark{PALETTE[n]};" for n in ("value", "gradient", "lit"))
-    rules = {
-        "text": "fill:var(--ink)",
-        ".box > :is(path, polygon, ellipse)": "fill:var(--paper);stroke:var(--outline)",
-        ".box.output > :is(path, ellipse)": "stroke:var(--ink)",
-        ".arrow > *": "stroke:var(--line)",
-        ".arrow > polygon": "fill:var(--line)",
-        ".weight > path": f"stroke-width:calc({THICKNESS[0]}px + {THICKNESS[1]}px * var(--shade))",
-        ".arrow:is([data-state=off], [data-state=negative]) > path": "stroke-dasharray:5 2",
-        ".slot rect": f"fill-opacity:calc({TINT[0]} + {TINT[1]} * var(--shade));stroke:none",
-        ".value rect": "fill:var(--value)",
-        ".gradient rect": "fill:var(--gradient)",
-        ".slot.pill rect": "fill:var(--paper);fill-opacity:1;stroke:var(--outline)",
-        ".slot.bare rect": "fill-opacity:0",
-        ".box.weights > path": "stroke:var(--faint)",
-        ".box.unit > ellipse": "stroke:var(--line)",
-        ".slot[data-state=partial] rect": "stroke-dasharray:3 2",
-    }
-    for kind, name in BOX_FILLS.items():
-        rules[f".box.{kind} > :is(path, polygon, ellipse)"] = f"fill:var(--{name})"
-    rules |= {f".{kind} text": f"fill:var(--{name})" for kind, name in _TEXT_COLOURS.items()}
-    rules |= {f"[data-state={s}] > text": f"fill:var(--{n})" for s, n in _STATE_COLOURS.items()}
-    rules |= {
-        f".slot[data-state={s}] > rect": f"stroke:var(--{n})" for s, n in _STATE_OUTLINES.items()
-    }
-    rules |= {
-        "&.dimmed .arrow:not(.lit)": "opacity:.3",
-        ".box.box.lit > :is(path, polygon, ellipse)": "stroke:var(--lit);stroke-width:2.5",
-        ".arrow.lit > *": "stroke:var(--lit)",
-        ".arrow.lit > path": "stroke-width:3",
-        ".arrow.lit > polygon": "fill:var(--lit)",
-        ".slot.lit > rect": "stroke:var(--lit);stroke-width:2",
-    }
-    lines = [f":root{{{shared.replace(chr(39), '')}}}", f".diagram{{{colours}}}"]
-    for selector, style in rules.items():
-        scoped = selector.replace("&", ".diagram") if "&" in selector else f".diagram {selector}"
-        lines.append(f"{scoped}{{{style}}}")
-    return "\n".join(lines)
+    colours = {name: f"--{name}:light-dark({a},{b})" for name, (a, b) in PALETTE.items()}
+    shared = [colours.pop(name) for name in ("value", "gradient", "lit")]
+    shape = "> :is(path, ellipse)"
+    # Of two rules that are equally specific the later wins, so the order matters.
+    rules = [
+        ("text", "fill:var(--ink)"),
+        (f".box {shape}", "fill:var(--paper);stroke:var(--outline)"),
+        *((f".box.{kind} {shape}", f"fill:var(--{c})") for kind, c in BOX_FILLS.items()),
+        *((f".box.{kind} {shape}", f"stroke:var(--{c})") for kind, c in BOX_OUTLINES.items()),
+        (".arrow > *", "stroke:var(--line)"),
+        (".arrow > polygon", "fill:var(--line)"),
+        (".weight > path", "stroke-width:calc({}px + {}px * var(--shade,.3))".format(*THICKNESS)),
+        (".arrow:is([data-state=off], [data-state=negative]) > path", "stroke-dasharray:5 2"),
+        (".slot rect", "fill-opacity:calc({} + {} * var(--shade));stroke:none".format(*TINT)),
+        (".value rect", "fill:var(--value)"),
+        (".gradient rect", "fill:var(--gradient)"),
+        (".bare rect", "fill-opacity:0"),
+        (".pill rect", "fill:var(--paper);fill-opacity:1;stroke:var(--outline)"),
+        *((f".{kind} text", f"fill:var(--{c})") for kind, c in _TEXT_COLOURS.items()),
+        *((f"[data-state={s}] > text", f"fill:var(--{c})") for s, c in _STATE_COLOURS.items()),
+        *((f"[data-state={s}] > rect", f"stroke:var(--{c})") for s, c in _STATE_OUTLINES.items()),
+        ("[data-state=partial] > rect", "stroke-dasharray:3 2"),
+        (f".box.lit {shape}", "stroke:var(--lit);stroke-width:2.5"),
+        (".arrow.lit > *", "stroke:var(--lit)"),
+        (".arrow.lit > path", "stroke-width:3"),
+        (".arrow.lit > polygon", "fill:var(--lit)"),
+        (".slot.lit > rect", "stroke:var(--lit);stroke-width:2"),
+    ]
+    return "\n".join(
+        [
+            f":root{{{';'.join(shared)}}}",
+            f".diagram{{{';'.join(colours.values())}}}",
+            ".diagram.dimmed .arrow:not(.lit){opacity:.3}",
+            *(f".diagram {selector}{{{style}}}" for selector, style in rules),
+        ]
+    )

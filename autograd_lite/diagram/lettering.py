@@ -5,18 +5,19 @@ Widths are worked out here, and not asked of a font, so that a layout is the sam
 
 import re
 from functools import lru_cache
+from math import isclose
 from typing import NamedTuple
 from unicodedata import normalize
 
 from autograd_lite.backprop.expressions import Expr, name
 from autograd_lite.backprop.names import show_number
 from autograd_lite.typeset.maths import as_text
-from autograd_lite.typeset.names import is_portable, split_label
+from autograd_lite.typeset.names import as_unicode, is_portable, split_label
 from autograd_lite.typeset.text import visible, width
 
 TEXT_SIZE = 14  # of numbers, words and subscripts: nothing in a picture is smaller
 MATHS_SIZE = 18
-MOST_LINES = 2  # of a formula
+MOST_LINES = 3  # of a formula
 LONGEST_NAME = 400
 
 # These marks lower, raise and level the text after them. `visible` keeps them out of labels.
@@ -43,6 +44,11 @@ def name_text(label: str) -> str:
         return clip(visible(label), LONGEST_NAME, maths=True)
     stem = symbol.stem.replace("'", "′")
     return f"{stem}{SUPER}{symbol.superscript}{SUB}{symbol.subscript}{LEVEL}{symbol.twin}"
+
+
+def plain_name(label: str) -> str:
+    """A label for use in a sentence."""
+    return clip(as_unicode(label), LONGEST_NAME)
 
 
 def formula_text(formula: Expr) -> str:
@@ -101,20 +107,37 @@ def _ems(character: str, widths: dict[str, float], usual: float) -> float:
     return 0.72 if character.isupper() else usual * width(character)
 
 
-def wrap(text: str, limit: float, maths: bool = False) -> list[str]:
-    """The text on lines no wider than `limit`, if it can be. A formula breaks before a sign.
+def wrap(text: str, limit: float) -> list[str]:
+    """A sentence on lines no wider than `limit`."""
+    return _fill_lines(text.split(" "), limit, maths=False)
 
-    >>> wrap("h = tanh(U x + W h)", 110, maths=True)
-    ['h = tanh(U x', '+ W h)']
+
+def wrap_formula(formula: str, limit: float) -> list[str]:
+    """A formula on a few lines. It breaks before a sign, and inside brackets only if it must.
+
+    >>> wrap_formula("tanh(U x + W h) + (a + b)", 150)
+    ['tanh(U x + W h)', '+ (a + b)']
     """
-    lines: list[str] = []
-    for piece in re.split(r" (?=[=+−] )" if maths else " ", text):
-        if lines and measure(f"{lines[-1]} {piece}", maths) <= limit:
+    terms: list[list[str]] = []
+    depth = 0
+    for piece in re.split(r" (?=[+−] )", formula):
+        terms += [[]] if depth <= 0 else []
+        terms[-1].append(piece)
+        depth += piece.count("(") - piece.count(")")
+    pieces = [part for term in terms for part in _fill_lines(term, limit, maths=True)]
+    lines = _fill_lines(pieces, limit, maths=True)
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES - 1 :] = [f"{lines[MOST_LINES - 1]} {lines[MOST_LINES][0]} …"]
+    return lines
+
+
+def _fill_lines(pieces: list[str], limit: float, maths: bool) -> list[str]:
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if measure(f"{lines[-1]} {piece}", maths) <= limit:
             lines[-1] += f" {piece}"
         else:
             lines.append(piece)
-    if maths and len(lines) > MOST_LINES:
-        lines[MOST_LINES - 1 :] = [f"{lines[MOST_LINES - 1]} {lines[MOST_LINES][0]} …"]
     return lines
 
 
@@ -143,7 +166,10 @@ def fit_number(number: float, limit: float, digits: int, pattern: str = "{}") ->
     ('−0.01235', '−0.0123')
     """
     spellings = [show_number(number, fewer) for fewer in range(digits, 0, -1)]
-    if digits < 4 and abs(number) >= 1000:  # 1235 is both shorter and plainer than 1.23e3
+    # Beside whole numbers in a grid, 1.002 as "1" would look exact, so it is "1.00".
+    if digits < 4 and 0.001 <= abs(number) < 99.9 and not isclose(number, float(spellings[0])):
+        spellings[:-1] = [f"{number:#.{fewer}g}".rstrip(".") for fewer in range(digits, 1, -1)]
+    elif digits < 4 and abs(number) >= 1000:  # 1235 is both shorter and plainer than 1.23e3
         spellings.insert(0, f"{number:.0f}")
     elif 0 < abs(number) < 0.001:  # and 1.2e−4 says more than 0.0001
         spellings[-1:] = [f"{number:.{places}e}".replace("e-0", "e-") for places in (1, 0)]

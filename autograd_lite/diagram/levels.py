@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 
+from autograd_lite.backprop.expressions import MOST_ROWS
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.cards import NOTEBOOK, Plan
+from autograd_lite.diagram.chains import Chain
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.flow import ByLine, ByOperation
-from autograd_lite.diagram.network import Network
+from autograd_lite.diagram.network import network_drafts
 from autograd_lite.diagram.parts import Draft, Size
 
 LEVELS = ("auto", "op", "line", "neuron", "layer")
-DIRECTIONS = ("right", "down")
 
 # What "auto" draws whole: so many boxes, and in a still picture so many frames wide and tall.
 MOST_BOXES, MOST_ON_A_PAGE = 100, 150
+MOST_IN_A_NETWORK = 30  # beyond that, its matrices say more than its operations
 WIDEST, TALLEST = 1.6, 3.5
 
 
@@ -33,16 +35,13 @@ def build_diagram(
 
 def plan_diagram(plan: Plan, level: str) -> Diagram:
     """The diagram that the plan asks for. A graph that is no plain network has no neuron level."""
-    require_level(level)
-    if plan.direction not in (None, *DIRECTIONS):
-        raise ValueError(f'direction is "right" or "down", not {plan.direction!r}')
-    return Diagram(plan.walk, _draft(plan, level))
+    return Diagram(plan.walk, _draft(plan, require_level(level)))
 
 
 def _draft(plan: Plan, level: str) -> Draft:
     if level == "neuron":
-        if (network := Network(plan, "layer")).chain:
-            return _best(plan, network.drafts())
+        if (chain := Chain(plan.walk.by_layer)).links:
+            return _best(plan, network_drafts(plan, chain))
         level = "layer" if plan.walk.has_network else "auto"
     if level == "auto":
         return _auto(plan)
@@ -60,7 +59,7 @@ def levels_for(walk: Walkthrough) -> list[str]:
     """The levels that give different pictures of this graph, the coarsest first."""
     levels = []
     if walk.has_network:
-        is_plain = Network(Plan(walk, ()), "layer").chain
+        is_plain = Chain(walk.by_layer).links
         levels += ["neuron", "layer"] if is_plain else ["layer"]
     if walk.has_arrays or walk.has_network or len(walk.by_line.lines) < len(walk.inner):
         levels.append("line")
@@ -70,15 +69,22 @@ def levels_for(walk: Walkthrough) -> list[str]:
 def _auto(plan: Plan) -> Draft:
     walk, most = plan.walk, MOST_ON_A_PAGE if plan.pannable else MOST_BOXES
     if not walk.has_arrays:
-        if walk.has_network and not walk.trouble and (network := Network(plan, "layer")).is_small:
-            return _best(plan, network.drafts())
-        if len(walk.gradients) <= most:
+        if walk.has_network and not walk.trouble and _is_small(chain := Chain(walk.by_layer)):
+            return _best(plan, network_drafts(plan, chain))
+        if len(walk.gradients) <= (MOST_IN_A_NETWORK if walk.has_network else most):
             draft = _best(plan, ByOperation(plan).drafts())
             most_room = (plan.frame[0] * WIDEST, plan.frame[1] * TALLEST)
             is_whole = all(box.kind != "hidden" for box in draft.boxes)
             if is_whole and (plan.pannable or draft.arrangement.scale(most_room) >= 1):
                 return draft
     return _best(plan, ByLine(plan, "line").drafts(most))
+
+
+def _is_small(chain: Chain) -> bool:
+    """Whether every unit can be drawn. A single neuron is better told by operation."""
+    if not chain.links or sum(map(chain.width, chain.layers)) == 1:
+        return False
+    return max(map(chain.width, chain.in_units)) <= MOST_ROWS
 
 
 def _best(plan: Plan, drafts: Iterable[Draft]) -> Draft:

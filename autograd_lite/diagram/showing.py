@@ -6,12 +6,12 @@ from math import isclose, isnan
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.calculus.graph import has_run_backward
 from autograd_lite.diagram.figure import Diagram
-from autograd_lite.diagram.foreign import agree
-from autograd_lite.diagram.lettering import name_text, number_text
+from autograd_lite.diagram.foreign import agree, is_typed
+from autograd_lite.diagram.lettering import number_text, plain_name
 from autograd_lite.diagram.parts import Fill
 from autograd_lite.engine.value import Value
 
-BY_HAND = 0.01  # a gradient that was typed in may be rounded by this share
+BY_HAND, BY_CODE = 1e-2, 1e-4  # how far off a gradient may be, if it was typed or was computed
 
 
 class Numbers:
@@ -40,7 +40,8 @@ class Numbers:
     def remarks(self) -> dict[Value, list[str]]:
         """What is to be said in each node's box."""
         said = {}
-        if not self.walk.has_arrays:  # under a grid, it would not say which entry it is about
+        # Under a grid, this would not say which entry it is about.
+        if self.earlier and not (self.walk.has_arrays or self.walk.has_network):
             said = {node: [f".grad is {number_text(node.grad)}"] for node in self.earlier}
         for node, (what, number) in self.trouble.items():
             slope = "slope " if what == "slope" else ""
@@ -51,11 +52,8 @@ class Numbers:
         """What every slot says."""
         walk, nodes = self.walk, dict.fromkeys(slot.node for slot in diagram.slots)
         if self.show == "blanks":
-            given = {slot.id for slot in diagram.slots if slot.given}
-            fills = {slot.id: Fill("", "blank") for slot in diagram.slots}
-            return fills | {
-                k: f for k, f in diagram.opening().items() if k in given or k not in fills
-            }
+            blanks = {slot.id: Fill("", "blank") for slot in diagram.slots if not slot.given}
+            return diagram.opening() | blanks
         fills = diagram.opening() | diagram.values(nodes)
         fills |= diagram.values(filter(walk.outdated.__contains__, nodes), "stale")
         for key, fill in diagram.slopes().items():
@@ -68,7 +66,7 @@ class Numbers:
 
     def about_paths(self, label: str, nodes: Sequence[Value]) -> str:
         """What the highlight shows."""
-        start, end = name_text(label), name_text(self.walk.names[self.walk.root])
+        start, end = plain_name(label), plain_name(self.walk.names[self.walk.root])
         if len(nodes) > 1:
             return f"In bold: the paths from {start} to {end}."
         paths = self.walk.paths(nodes[0])
@@ -77,33 +75,37 @@ class Numbers:
             return f"In bold: {title}."
         return f"In bold: {title}. Their products sum to {number_text(paths.total)}."
 
-    def cautions(self) -> list[str]:
-        """What the reader should not miss."""
+    def cautions(self, level: str) -> list[str]:
+        """What the reader of a picture at this level should not miss."""
         cautions = []
         if self.earlier:
             cautions.append("A leaf's .grad includes earlier passes; grad here is this pass alone.")
         if self.walk.outdated:
             cautions.append("This graph is out of date: a number changed after the forward pass.")
         if self.wrong:
-            first = name_text(self.walk.names[max(self.wrong, key=lambda node: node.born)])
-            count = f"{len(self.wrong):,} wrong gradient{'s' if len(self.wrong) > 1 else ''}"
-            cautions.append(f"✗ marks {count}. Going backwards, the first is that of {first}.")
+            first = max(self.wrong, key=lambda node: node.born)
+            line = None if level == "op" else self.walk.by_line.owner(first)
+            where = plain_name(line.label if line else self.walk.names[first])
+            count = f"{len(self.wrong):,} gradient{'s are' if len(self.wrong) > 1 else ' is'}"
+            cautions.append(f"✗ {count} wrong. Going backwards, the first is at {where}.")
         return cautions
 
-    def verdict(self) -> str:
-        """How the stored gradients fared, if none is marked."""
+    def verdict(self) -> list[str]:
+        """How the stored gradients fared, apart from those that are marked."""
         if self.show != "stored" or self.walk.outdated:
-            return ""
+            return []
         if not self.has_begun:
-            return "Every .grad is still 0."
+            return ["Every .grad is still 0."]
         if unknown := sum(map(isnan, self.walk.gradients.values())):
-            return f"Behind an operation that is not known here, {unknown:,} cannot be checked."
-        return "" if self.wrong else "Every .grad is right."
+            cause = "an operation that is unknown or out of date" if self.is_copy else "a nan"
+            return [f"Behind {cause}, {unknown:,} cannot be checked."]
+        return [] if self.wrong else ["Every .grad is right."]
 
 
 def _is_wrong(stored: float, right: float) -> bool:
     """Whether it is neither the right gradient nor that rounded. A nan cannot be judged."""
-    is_rounded = stored != 0 and any(stored == round(right, places) for places in (2, 3, 4))
-    return not (
-        isnan(right) or is_rounded or isclose(stored, right, rel_tol=BY_HAND, abs_tol=1e-12)
+    if isnan(right) or (stored and any(stored == round(right, places) for places in (2, 3, 4))):
+        return False
+    return not isclose(
+        stored, right, rel_tol=BY_HAND if is_typed(stored) else BY_CODE, abs_tol=1e-12
     )

@@ -7,14 +7,14 @@ from functools import lru_cache
 
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.ink import COLOURS, Ink, stylesheet
-from autograd_lite.diagram.lettering import MATHS_SIZE, TEXT_SIZE, Run
+from autograd_lite.diagram.lettering import MATHS_SIZE, SUB, TEXT_SIZE, Run, measure
 from autograd_lite.diagram.parts import Fill, Slot
 
 __all__ = ["render_svg", "set_cells", "stylesheet"]
 
 _SANS = "Arial,Helvetica,Liberation Sans,sans-serif"
 _SERIF = "Times New Roman,Liberation Serif,Times,serif"
-_DROPS = {"sub": 4, "super": -6}
+_DROPS = {"sub": 4, "super": -7}
 _CELL = re.compile(r'<g id="a_(\w+)"><a [^>]*>\s*<\w+ [^>]* (?:points|d)="([^"]*)".*?</g>', re.S)
 
 
@@ -74,10 +74,16 @@ def _cell(ink: Ink, x: float, y: float) -> str:
 
 def _spans(runs: tuple[Run, ...]) -> str:
     """The runs as `<tspan>`s. They move by `dy`, because not every browser has `baseline-shift`."""
-    spans, level = [], 0
+    spans, level, raised, overhang = [], 0, 0.0, 0.0
     for text, style in runs:
         drop = _DROPS.get(style, 0)
         look = f' dy="{drop - level}"' if drop != level else ""
+        # A subscript goes under the superscript before it, and the rest follows the wider one.
+        shift = -raised if style == "sub" else overhang
+        look += f' dx="{shift:.1f}"' if shift else ""
+        length = measure(SUB + text, maths=True) if drop else 0.0
+        overhang = max(raised - length, 0.0) if style == "sub" else 0.0
+        raised = length if style == "super" else 0.0
         if style != "upright":
             look += ' font-style="italic"' if style == "italic" else f' font-size="{TEXT_SIZE}"'
         spans.append(f"<tspan{look}>{html.escape(text)}</tspan>" if look else html.escape(text))
