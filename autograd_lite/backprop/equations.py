@@ -19,12 +19,16 @@ from functools import cache
 from typing import NamedTuple
 
 from autograd_lite.backprop import edges
-from autograd_lite.backprop.expressions import Expr as Expr
-from autograd_lite.backprop.expressions import add_up, name, remark, shortened
-from autograd_lite.backprop.expressions import equal as equal
-from autograd_lite.backprop.expressions import expr as expr
-from autograd_lite.backprop.expressions import number as number
-from autograd_lite.backprop.expressions import words as words
+from autograd_lite.backprop.expressions import (
+    Expr,
+    add_up,
+    equal,
+    expr,
+    name,
+    number,
+    remark,
+    shortened,
+)
 from autograd_lite.backprop.names import DIGITS
 from autograd_lite.backprop.spelling import LocalRules, spell
 from autograd_lite.backprop.steps import LineStep, Step

@@ -127,8 +127,9 @@ def transposed(array: Expr) -> Expr:
 
 
 def columns_in(expression: Expr) -> int:
-    """How many columns its matrices have in all, as a measure of its width. Dots count twice."""
+    """A measure of its width: the columns of its matrices, and one more for dots or a function."""
     if expression.kind == "matrix":
-        cells = expression.parts[0].parts
+        cells: tuple[Expr, ...] = expression.parts[0].parts
         return len(cells) + cells.count(DOTS)
-    return sum(columns_in(part) for part in expression.parts if isinstance(part, Expr))
+    inner = sum(columns_in(part) for part in expression.parts if isinstance(part, Expr))
+    return inner + 1 if expression.kind == "call" else inner

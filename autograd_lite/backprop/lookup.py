@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import TypeVar
 
-from autograd_lite.engine import ops
-from autograd_lite.engine.value import Value
 from autograd_lite.formula import read_name
 
 Named = TypeVar("Named")
@@ -30,24 +28,3 @@ def unknown_label(label: str, names: Collection[str]) -> ValueError:
 def _listed(names: list[str]) -> str:
     listed = " or ".join(map(repr, names[:MOST_HINTS]))
     return f"{listed} or ..." if len(names) > MOST_HINTS else listed
-
-
-class Directory:
-    """The nodes that have a gradient, by name."""
-
-    def __init__(self, names: Mapping[Value, str]) -> None:
-        self.names = names
-        self.nodes = {name: node for node, name in names.items() if node.op is not ops.constant}
-
-    def find(self, key: object) -> Value:
-        """The node itself, or the one with this name. An error lists the near names."""
-        if isinstance(key, Value):
-            if self.nodes.get(self.names.get(key, "")) is not key:
-                raise ValueError(f"{key!r} is not in this graph, or is a constant with no gradient")
-            return key
-        if not isinstance(key, str):
-            raise TypeError(f"a node is given by its label or as a Value, not as {key!r}")
-        node = look_up(key, self.nodes)
-        if node is None:
-            raise unknown_label(key, self.nodes)
-        return node

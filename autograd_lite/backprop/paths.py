@@ -5,8 +5,7 @@ from itertools import islice
 from math import log10, prod
 from typing import NamedTuple
 
-from autograd_lite.backprop.edges import Edge as Edge
-from autograd_lite.backprop.edges import local_grads, parents, sweep
+from autograd_lite.backprop.edges import Edge, local_grads, parents, sweep
 from autograd_lite.backprop.names import show_factor, show_number
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
@@ -93,13 +92,6 @@ class Paths:
             lines.append("  …")
         lines.append(f"Sum over the paths: {show_number(self.total)}")
         return "\n".join(line if line.isprintable() else repr(line)[1:-1] for line in lines)
-
-
-def paths(root: Value, node: Value | str) -> Paths:
-    """Use `Walkthrough(root).paths(node)`."""
-    from autograd_lite.backprop import walkthrough
-
-    return walkthrough.paths(root, node)
 
 
 def _joined(sign: str, items: list[str]) -> str:

@@ -161,7 +161,8 @@ def choose_shown(terms: Sequence[Term], join_layers: bool) -> dict[Term, None]:
     uses = count_uses(terms)
     hidden = {term for term in terms if not term.entries}
     for term in terms if join_layers else ():
-        if activation_of(term) and uses[term.operands[0]] == 1 and split_layer(term.operands[0]):
+        is_named_activation = activation_of(term) and (term.label or term is terms[-1])
+        if is_named_activation and uses[term.operands[0]] == 1 and split_layer(term.operands[0]):
             hidden.add(term.operands[0])
     while True:
         shown = _cut_into_lines(terms, uses, hidden)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.engine import ops
-from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
 
@@ -75,29 +74,3 @@ def record_steps(order: Sequence[Value], reached: Mapping[Value, float]) -> list
             )
         )
     return steps
-
-
-def backprop_steps(root: Value) -> list[Step]:
-    """Use `Walkthrough(root).steps`."""
-    from autograd_lite.backprop.walkthrough import Walkthrough
-
-    return Walkthrough(root).steps
-
-
-def final_gradients(root: Value, steps: list[Step]) -> dict[Value, float]:
-    """Use `Walkthrough(root).gradients`."""
-    return {root: 1.0} | {step.parent: step.after for step in steps}
-
-
-def require_value(root: object) -> Value:
-    """`root`, or an error that says what a graph's root is."""
-    if isinstance(root, Array):
-        raise TypeError(
-            "a gradient is that of one number, such as a loss, but this is an array: "
-            "give ag.total(it), or one of its entries"
-        )
-    if not isinstance(root, Value):
-        raise TypeError(
-            f"expected the Value that ends a computation, such as a loss, not {type(root).__name__}"
-        )
-    return root

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, overload
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.equations import Equations
 from autograd_lite.backprop.lines import Account
-from autograd_lite.backprop.lookup import Directory
+from autograd_lite.backprop.lookup import look_up, unknown_label
 from autograd_lite.backprop.names import node_names
 from autograd_lite.backprop.networks import recognise
 from autograd_lite.backprop.paths import Paths
-from autograd_lite.backprop.steps import Step, record_steps, require_value
+from autograd_lite.backprop.steps import Step, record_steps
 from autograd_lite.backprop.terms import Terms
 from autograd_lite.calculus.graph import is_stale, require_fresh
 from autograd_lite.calculus.sweeps import sweep_forward
@@ -43,7 +43,17 @@ class Walkthrough:
     local_grads = staticmethod(edges.local_grads)
 
     def __init__(self, root: Value) -> None:
-        self.root = require_value(root)
+        if isinstance(root, Array):
+            raise TypeError(
+                "a gradient is that of one number, such as a loss, but this is an array: "
+                "give ag.total(it), or one of its entries"
+            )
+        if not isinstance(root, Value):
+            kind = type(root).__name__
+            raise TypeError(
+                f"expected the Value that ends a computation, such as a loss, not {kind}"
+            )
+        self.root = root
         self.order = edges.ancestors([root])
 
     @cached_property
@@ -128,21 +138,31 @@ class Walkthrough:
     def _networks(self) -> dict[Value, Entry]:
         return recognise(self.order, keep_names=True)
 
-    @property
+    @cached_property
     def labelled(self) -> dict[str, Value]:
         """The nodes that have a gradient, by name."""
-        return self._directory.nodes
+        return {name: node for node, name in self.names.items() if node.op is not ops.constant}
 
     def find(self, key: Array | Value | str) -> Value:
         """The node itself, or the one with this name. An error lists the near names."""
-        is_unknown = isinstance(key, str) and key not in self.labelled
-        array = self.by_line.get(key) if is_unknown or isinstance(key, Array) else None
-        if array and array.shape:
-            example = next((self.names[n] for n in array.entries if n is not None), "")
-            raise ValueError(
-                f'{array.label} is an array: give one entry, such as {example}, or use level="line"'
-            )
-        return self._directory.find(key)
+        if isinstance(key, Value):
+            if key not in self.names or key.op is ops.constant:
+                raise ValueError(f"{key!r} is not in this graph, or is a constant with no gradient")
+            return key
+        if not isinstance(key, (str, Array)):
+            raise TypeError(f"a node is given by its label or as a Value, not as {key!r}")
+        if isinstance(key, str) and (node := look_up(key, self.labelled)) is not None:
+            return node
+        quantity = self.by_line.get(key) if isinstance(key, str) else self.by_line.find(key)
+        if quantity is None or quantity.kind == "constant":
+            raise unknown_label(quantity.label if quantity else str(key), self.labelled)
+        entries = [node for node in quantity.entries if node is not None]
+        if not entries:
+            raise ValueError(f"{self.names[self.root]} does not depend on {quantity.label}")
+        if quantity.shape:
+            example = f"give one entry, such as {self.names[entries[0]]}"
+            raise ValueError(f'{quantity.label} is an array: {example}, or use level="line"')
+        return entries[0]
 
     def paths(self, key: Value | str) -> Paths:
         """The routes to the root from this node. One that is outside the graph has none."""
@@ -181,10 +201,6 @@ class Walkthrough:
                 elif steep and all(map(isfinite, [*inputs, node.data])):
                     found[node] = Trouble("slope", steep[0])
         return found
-
-    @cached_property
-    def _directory(self) -> Directory:
-        return Directory(self.names)
 
     @cached_property
     def _stale(self) -> list[Value]:

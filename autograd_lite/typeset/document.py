@@ -146,9 +146,6 @@ class SideBySide:
         return f'<p class="row">{" ".join(map(_html, self.items))}</p>'
 
 
-Row = SideBySide
-
-
 @dataclass
 class Display:
     """Equations one below another, each after a lead such as "1." or "where".

@@ -62,6 +62,8 @@ def test_layers_are_told_from_other_lines(classifier):
     assert [part.label for part in layer[:3]] == ["W", "x", "b"]
     assert layer.activation is walk.by_line.find("h").activation is ops.relu
     assert walk.by_line.root.layer is None
+    unnamed = ag.from_formula("z = W x + b; L = sum(relu(z))", x=[2, 1], **GIVEN)
+    assert definitions(unnamed, "layer")[0] == "z = W x + b"
 
 
 def test_a_shared_weight_shows_its_sum_over_the_lines():
