@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.stepper.data import Json, Scenes
-from autograd_lite.stepper.page import FOLDER, SCRIPTS, as_json, assemble
+from autograd_lite.stepper.page import FOLDER, PAGE_SCRIPTS, SCRIPTS, as_json, assemble
 from autograd_lite.stepper.paths import edges_data, paths_data
 
 
@@ -56,4 +56,5 @@ def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int) -> s
         "fingerprint": f"autograd-lite {zlib.crc32(packed):08x} {moment}",
     }
     title = f"Backpropagation from {walk.names[walk.root]}"
-    return assemble(title, data, (*SCRIPTS, FOLDER / "saved.js"))
+    scripts = SCRIPTS if scenes.quiz else PAGE_SCRIPTS
+    return assemble(title, data, (*scripts, FOLDER / "saved.js"))

@@ -45,6 +45,23 @@ def test_writing_the_page(tmp_path, quiz):
     assert ('"questions":[' in (tmp_path / "page.html").read_text("utf-8")) == bool(quiz)
 
 
+def test_arrays_step_by_line_unless_the_level_says_otherwise(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    command = ["step", "z = W x; L = ‖z‖²", "W=[1 2; 3 4]", "x=[1, -1]"]
+
+    def printed(*options):
+        assert main([*command, *options]) == 0
+        out = capsys.readouterr().out
+        return re.findall(r"Backward .*: from (\S+) to (\S+)", out), out.split("Final gradients")[1]
+
+    steps, gradients = printed()
+    assert steps == [("L", "z"), ("z", "W"), ("z", "x")]
+    assert "∂L/∂W = ⎡-2  2⎤" in gradients
+    steps, gradients = printed("--level", "op", "--wrt", "W_2,1")
+    assert steps[-1] == ("z_2", "W_2,1")
+    assert "∂L/∂W_2,1 = -2" in gradients and "∂L/∂x" not in gradients
+
+
 def test_a_quiz_needs_a_page(capsys):
     assert main([*CIRCUIT, "--quiz"]) == 1
     assert "add -o quiz.html" in capsys.readouterr().err

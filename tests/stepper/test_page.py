@@ -115,6 +115,7 @@ def test_arrays_go_line_by_line_and_the_current_line_is_marked(visit):
     assert title(page) == "Backward 5 of 7: from z to W"
     assert "∂L/∂W = ∂L/∂z xᵀ" in page.text_content("[aria-live]")
     assert page.locator("#working mtable").count() == 3
+    assert page.locator("#lines [value=z] + p .equation").all_text_contents() == ["∂L/∂W=∂L/∂zxT"]
     assert "3.81" in slots(page, "gradient", "final")
 
 

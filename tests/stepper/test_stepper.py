@@ -1,22 +1,27 @@
+import json
 import re
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import autograd_lite as ag
-from autograd_lite import Value, nn, textbook
+from autograd_lite import Value, nn
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.stepper.data import page_data
+from tests.stepper.graphs import batch, classifier, dnn, fan_out
 
 SVG = "{http://www.w3.org/2000/svg}"
+CASES = json.loads((Path(__file__).parents[1] / "data" / "matrices.json").read_text("utf-8"))[
+    "cases"
+]
 
 
-def fan_out():
-    return ag.from_formula("c = a + b; d = b + 1; e = c*d", a=2, b=1)
-
-
-def dnn():
-    return textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 0)
+def ends(stepper):
+    return [f"{step.node.label}>{step.parent.label}" for step in stepper.steps]
 
 
 def test_next_and_back_walk_the_steps_and_touch_no_gradient():
@@ -30,7 +35,51 @@ def test_next_and_back_walk_the_steps_and_touch_no_gradient():
     assert {node.grad for node in ag.topological_order(root)} == {0}
 
 
-@pytest.mark.parametrize("build", [fan_out, dnn, lambda: ag.from_formula("max(a*a, 1)", a=0.5)])
+def test_steps_go_by_line_for_arrays_or_when_asked_and_otherwise_by_edge():
+    assert ends(ag.Stepper(classifier())) == ["L>s", "s>V", "s>h", "h>z", "z>W", "z>x", "z>b"]
+    assert ends(ag.Stepper(classifier(), "layer"))[-3:] == ["h>W", "h>x", "h>b"]
+    for root, level in [(classifier(), "op"), (dnn(), "auto"), (batch(), "auto"), (dnn(), "layer")]:
+        assert ends(ag.Stepper(root, level)) == [
+            f"{step.node.label}>{step.parent.label}" for step in ag.backprop_steps(root)
+        ]
+    assert ends(ag.Stepper(dnn(), "line"))[-2:] == ["a>W", "a>x"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("level", ["auto", "op"])
+def test_wrt_ends_with_the_gradient_that_pytorch_gives(case, level):
+    root = ag.from_formula(case["formula"], **case["values"])
+    for name, expected in case["gradients"].items():
+        stepper = ag.Stepper(root, level, wrt=name)
+        assert len(stepper.steps) <= len(ag.Stepper(root, level).steps)
+        found = {s.parent.label: s.after for s in iter(stepper.next, None) if s.final}
+        if level == "op" and np.ndim(expected):
+            places = (",".join(str(k + 1) for k in at) for at in np.ndindex(np.shape(expected)))
+            found[name] = [found.get(f"{name}_{place}", 0) for place in places]
+        assert np.ravel(found[name]) == pytest.approx(np.ravel(expected), abs=1e-12)
+
+
+def test_wrt_takes_an_array_an_entry_or_a_name_and_leaves_out_the_rest():
+    W, x = ag.array([[1, 2], [3, 4]], "W"), ag.array([1, -1], "x")
+    root = ag.total((W @ x).named("z") ** 2).named("L")
+    for wrt in (W, "W", W[0, 1], "W_1,2"):
+        assert ends(ag.Stepper(root, wrt=wrt)) == ["L>z", "z>W"]
+    assert ends(ag.Stepper(fan_out(), wrt="a")) == ["e>c", "c>a"]
+    with pytest.raises(ValueError, match="'W'"):
+        ag.Stepper(root, wrt="w")
+
+
+def test_a_step_by_line_prints_its_matrices_as_grids():
+    stepper = ag.Stepper(classifier(), wrt="W")
+    while stepper.next():
+        pass
+    assert repr(stepper).startswith("Backward 4 of 4: from z to W\n  Chain rule: ∂L/∂W = ∂L/∂z xᵀ")
+    assert "⎡-1.905  -0.9526⎤" in repr(stepper)
+
+
+@pytest.mark.parametrize(
+    "build", [fan_out, dnn, classifier, lambda: ag.from_formula("max(a*a, 1)", a=0.5)]
+)
 def test_frames_differ_in_their_text_and_never_in_their_geometry(build, tmp_path):
     stepper = ag.Stepper(build())
     files = stepper.save_frames(tmp_path / "new" / "folder")
@@ -39,18 +88,20 @@ def test_frames_differ_in_their_text_and_never_in_their_geometry(build, tmp_path
     geometries = set()
     for file in files:
         svg = ET.parse(file).getroot()
-        arrowheads = svg.findall(f".//*[@class='edge']/{SVG}polygon")  # grow when they are lit
-        shapes = (s.get("d") or s.get("points") for s in svg.iter() if s not in arrowheads)
-        geometries.add((svg.get("viewBox"), *filter(None, shapes)))
+        boxes = svg.findall(f".//{SVG}g[@class]/{SVG}path")
+        outlines = [box.get("d") for box in boxes if box.get("fill") != "none"]
+        cells = [(cell.get("x"), cell.get("y")) for cell in svg.iter(f"{SVG}rect")]
+        assert outlines and cells
+        geometries.add((svg.get("viewBox"), *outlines, *cells))
     assert len(geometries) == 1
 
 
 def test_frames_show_a_gradient_unreached_then_partial_then_final(tmp_path):
     shown = []
     for file in ag.Stepper(fan_out()).save_frames(tmp_path, forward=True):
-        lines = [text.text for text in ET.parse(file).iter(f"{SVG}text")]
-        shown.append(lines[lines.index("b = 1") + 1])
-    assert shown == ["grad ?"] * 7 + ["grad 3 + …"] * 2 + ["grad 5"]
+        lines = ["".join(text.itertext()) for text in ET.parse(file).iter(f"{SVG}text")]
+        shown.append(lines[lines.index("grad", lines.index("b")) + 1])
+    assert shown == ["?"] * 7 + ["3 + …"] * 2 + ["5"]
 
 
 def test_png_frames_have_one_size(tmp_path):
@@ -69,13 +120,35 @@ def test_a_stale_graph_asks_for_a_new_forward_pass():
 
 
 def test_past_the_limits_it_refuses_but_still_steps_and_shows_a_picture(tmp_path):
-    stepper = ag.Stepper(nn.MLP(2, [40, 40, 1], seed=0)([1, 2]))
+    stepper = ag.Stepper(nn.MLP(2, [40, 40, 1], seed=0)([1, 2]), "op")
     with pytest.raises(ValueError, match="a page holds at most 2,000"):
         stepper.save(tmp_path / "page.html")
     with pytest.raises(ValueError, match="frames holds at most 300"):
         stepper.save_frames(tmp_path)
     assert stepper.next().upstream == 1
     assert stepper._repr_html_().startswith("<img")
+
+
+def test_a_network_with_too_many_edges_still_has_a_page_by_line():
+    walk = Walkthrough(nn.MLP(2, [40, 40, 1], seed=0)([1, 2]))
+    scene = page_data(walk)
+    assert (scene["strides"], scene["levels"]) == (["line"], ["layer", "line"])
+    assert len(ag.Stepper(walk.root).html()) < 500_000
+
+
+def test_new_numbers_leave_the_picture_as_it_is():
+    def scene(x):
+        return page_data(Walkthrough(ag.from_formula("f = ‖W x‖²", W=[[1, 2], [3, 4]], x=x)))
+
+    small, wild = scene([1, 2]), scene([-1e300, float("nan")])
+    assert small["opening"] != wild["opening"]
+    assert small["picture"] == scene([-123.456, 0])["picture"]
+    json.dumps(wild, allow_nan=False)
+
+
+def test_marimo_gets_the_frame_alone():
+    kind, output = ag.Stepper(fan_out())._mime_()
+    assert (kind, output.count("<iframe"), output.count("<img")) == ("text/html", 1, 0)
 
 
 def test_wrong_file_types_are_refused(tmp_path):

@@ -11,8 +11,9 @@ from autograd_lite.diagram.svg import stylesheet
 from autograd_lite.typeset.text import escape_html
 
 FOLDER = files(__name__)
-_MODULES = ("dom", "maths", "viewport", "stage", "working", "paths", "controls", "answers", "quiz", "stepper")
-SCRIPTS = tuple(FOLDER / f"{name}.js" for name in _MODULES)
+_MODULES = ("dom", "maths", "viewport", "stage", "working", "paths", "controls", "stepper")
+PAGE_SCRIPTS = tuple(FOLDER / f"{name}.js" for name in _MODULES)
+SCRIPTS = (*PAGE_SCRIPTS, FOLDER / "answers.js", FOLDER / "quiz.js")  # with the quiz
 STYLES = tuple(FOLDER / f"{name}.css" for name in ("theme", "stepper", "working", "quiz"))
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"

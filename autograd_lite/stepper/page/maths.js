@@ -10,6 +10,8 @@ const CUT_BEFORE = [
   (part) => isSign(part, ["×", "·", "⊙"]) || isMatrix(part),
 ];
 
+let gradientTop;
+
 const isSign = (part, signs) =>
   part.localName === "mo" && !part.hasAttribute("form") && signs.includes(part.textContent);
 const isMatrix = (part) => part.localName === "mrow" && part.children[1]?.localName === "mtable";
@@ -49,13 +51,20 @@ function cut(parts, depth) {
   return pieces.length === 1 ? pieces[0] : element("span", {}, ...pieces);
 }
 
+// From now on, fractions with the same top as this ∂L/∂L have the colour of gradients.
+export function colourGradientsLike(mathml) {
+  gradientTop = element("div", { innerHTML: mathml }).querySelector("mfrac > *").textContent;
+}
+
 // `mathml` comes from Python, which has escaped every name. `flat` writes ∂L/∂x on one line.
 export function typeset(mathml, flat = false) {
   const math = element("div", { innerHTML: mathml }).firstElementChild;
-  for (const fraction of flat ? math.querySelectorAll("mfrac") : []) {
+  for (const fraction of math.querySelectorAll("mfrac")) {
     const [top, bottom] = fraction.children;
     if (!bottom.textContent.startsWith("∂")) continue;
-    fraction.replaceWith(mathElement("mrow", top, mathElement("mi", "/"), bottom));
+    const shown = flat ? mathElement("mpadded", top, mathElement("mi", "/"), bottom) : fraction;
+    shown.classList.toggle("of-root", top.textContent === gradientTop);
+    if (flat) fraction.replaceWith(shown);
   }
   // Without a maths font, brackets do not grow. The style sheet draws them instead.
   for (const row of [...math.querySelectorAll("mrow")].filter(isMatrix))

@@ -47,7 +47,9 @@ export class Stage {
           typeset(maths, true),
         ),
       );
-      byId("lines").replaceChildren(...buttons.map((button) => element("li", {}, button)));
+      byId("lines").replaceChildren(
+        ...buttons.map((button) => element("li", {}, button, element("p"))),
+      );
       shrinkToFit(byId("lines"));
     }
     if (isNew("rows")) {
@@ -82,13 +84,25 @@ export class Stage {
     const lit = shown.flatMap((moment) => moment.lit);
     const { line, home } = shown.at(-1);
     this.light(lit, false);
-    for (const button of byId("lines").querySelectorAll("button")) {
-      button.ariaCurrent = button.value === line ? "step" : null;
-    }
+    this.markLines(line, this.scene.by_line ? past.filter(({ from }) => from) : []);
     this.viewport.keepInSight([...coming, ...lit.slice(0, 1), ...home, ...lit].map(byId));
     for (const box of ["lines", "side"])
       scrollWithin(byId(box), byId("lines").querySelector("[aria-current]"));
     scrollWithin(byId("table"), byId("rows").querySelector(".changed"));
+  }
+
+  // Under each line stand the rules that its steps have given so far.
+  markLines(current, steps) {
+    for (const button of byId("lines").querySelectorAll("button")) {
+      if (button.value === current) button.setAttribute("aria-current", "step");
+      else button.removeAttribute("aria-current");
+      const own = steps.filter(({ line }) => line === button.value);
+      const rules = button.nextElementSibling;
+      const key = own.map(({ working }) => working[0][1]).join();
+      if (rules.key === key) continue;
+      rules.key = key;
+      rules.replaceChildren(...own.map(({ working }) => typeset(working[0][1], true)));
+    }
   }
 
   // Lights some paths, and fades the rest of the picture.

@@ -2,7 +2,7 @@
 
 import { connectControls, offerChoices, showProgress } from "./controls.js";
 import { byId, markOnly } from "./dom.js";
-import { shrinkToFit, typeset } from "./maths.js";
+import { colourGradientsLike, shrinkToFit, typeset } from "./maths.js";
 import { edgesToward, showPaths } from "./paths.js";
 import { Quiz } from "./quiz.js";
 import { Stage } from "./stage.js";
@@ -125,6 +125,7 @@ export class StepperPage {
     const needed = scene.quiz ? [] : edgesToward(state.follow, steps);
     this.follow = needed.length ? state.follow : null;
     this.moments = [...all.slice(0, all.length - steps.length), ...(this.follow ? needed : steps)];
+    colourGradientsLike(this.moments[this.seed].working[0][1]);
     this.byNode = state.stride === "node";
     this.stage.load(scene, state, (line) => this.goToLine(line));
     if (isNewPicture) reserveRoom(all);
@@ -258,7 +259,6 @@ export class StepperPage {
     const locked = this.gate < Infinity && (last < 0 || last >= this.gate);
     this.setPaths(paths);
     showPaths(paths, locked, (ids) => this.stage.trace(ids, name));
-    byId("follow-paths").hidden =
-      Boolean(this.scene.quiz) || !paths.edges.some(({ to }) => to === name);
+    byId("follow-paths").hidden = Boolean(this.scene.quiz) || last <= this.seed;
   }
 }
