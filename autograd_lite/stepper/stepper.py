@@ -101,7 +101,7 @@ class Stepper:
         timeline = self.timeline
         diagram = build_diagram(self._walk, self.level, frame=SLIDE)
         captions = [
-            [title, *moment.sentences()]
+            [title, *moment.sentences(pretty=True)]
             for title, moment in zip(timeline.titles(), timeline.moments, strict=True)
         ]
         height = max(map(len, captions))

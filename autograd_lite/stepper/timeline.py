@@ -43,9 +43,9 @@ class Moment(NamedTuple):
     step: Step | LineStep | None = None
     remark: str = ""
 
-    def sentences(self) -> list[str]:
+    def sentences(self, pretty: bool = False) -> list[str]:
         """The working as plain text, a line for each heading."""
-        lines = [f"{heading}: {as_text(maths)}" for heading, maths in self.working.items()]
+        lines = [f"{heading}: {as_text(maths, pretty)}" for heading, maths in self.working.items()]
         return lines or [self.remark]
 
 
