@@ -30,6 +30,7 @@ class Plan:
     frame: Size = NOTEBOOK
     direction: str | None = None
     pannable: bool = False
+    scrolls: bool = False  # as a notebook does, where too wide is worse than too tall
     slopes: bool = True
     blanks: bool = False
     pinned: Collection[Value] = ()

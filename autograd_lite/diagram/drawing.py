@@ -30,7 +30,7 @@ def draw(
     *,
     show: str = "auto",
     direction: str | None = None,
-    frame: Size = NOTEBOOK,
+    frame: Size | None = None,
     ask: Iterable[Value | Array | str] | None = None,
 ) -> Picture:
     """A picture of all that `root` was computed from. It changes no `.data`, `.grad` or `.label`.
@@ -40,7 +40,7 @@ def draw(
     to the root stand out. `show` is "auto" (gradients once `root.backward()` has run), "values",
     "gradients", "stored" (each `.grad`, with wrong ones marked) or "blanks" (boxes to write in,
     for the gradients in `ask` or for all). The picture runs in the `direction` "right" or "down",
-    or else in the one that suits a `frame` of that width and height in pixels.
+    or else in the one that suits a notebook, or a `frame` of that width and height in pixels.
 
     >>> x = Value(3, "x")
     >>> draw(x * x, show="gradients")
@@ -50,7 +50,7 @@ def draw(
         raise ValueError(
             f'show is "auto", "values", "gradients", "stored" or "blanks", not {show!r}'
         )
-    if len(frame) != 2 or min(frame) <= 2 * CAPTION_HEIGHT:
+    if frame is not None and (len(frame) != 2 or min(frame) <= 2 * CAPTION_HEIGHT):
         raise ValueError(f"frame is a width and a height in pixels, as (800, 760), not {frame!r}")
     is_copy = is_foreign(root)
     if is_copy:
@@ -65,11 +65,13 @@ def draw(
         keys = [ask] if isinstance(ask, str) else ask
         graded = {node for key in keys for node in _find(walk, key)[1] if node in graded}
     pinned = {*islice(numbers.trouble, MOST_PINNED), *(chosen if len(chosen) == 1 else ())}
+    width, height = frame or NOTEBOOK
     plan = Plan(
         walk,
         graded,
-        (frame[0], frame[1] - CAPTION_HEIGHT),
+        (width, height - CAPTION_HEIGHT),
         direction,
+        scrolls=frame is None,
         slopes=show != "values" and not walk.outdated,
         blanks=show == "blanks",
         pinned=pinned,

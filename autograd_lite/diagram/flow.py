@@ -64,7 +64,7 @@ class Flow(Generic[Item]):
         """The last few items, the first few leaves, and whatever holds a pinned node."""
         leaves = [item for item in self.items if not self.operands(item)]
         pinned = set(self.plan.pinned)
-        wanted = [item for item in self.items if not pinned.isdisjoint(self.members(item))]
+        wanted = [item for item in self.items if pinned and pinned & {*self.members(item)}]
         return {*self.items[-KEPT_AT_END:], *leaves[:KEPT_LEAVES], *wanted[:KEPT_AT_END]}
 
     def _parts(self, kept: Collection[Item], across: bool) -> tuple[list[Box], list[Arrow]]:
@@ -204,8 +204,9 @@ def line_box(
 
 
 def _members(account: Account, quantities: Sequence[Quantity]) -> list[Value]:
-    # A named transpose or slice computes nothing, but it still shows its entries.
-    return [n for q in quantities for n in account.members(q) or q.entries if n is not None]
+    # A leaf, or a named transpose or slice, computes nothing, but it still shows its entries.
+    held = ((q.operands and account.members(q)) or q.entries for q in quantities)
+    return [node for nodes in held for node in nodes if node is not None]
 
 
 def _own_weights(quantities: Sequence[Quantity]) -> dict[Quantity, list[Quantity]]:

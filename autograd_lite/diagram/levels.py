@@ -89,11 +89,14 @@ def _is_small(chain: Chain) -> bool:
 
 def _best(plan: Plan, drafts: Iterable[Draft]) -> Draft:
     """The first whose text is large enough, or else the one whose text is largest."""
+    width, height = plan.frame
     scales: list[tuple[float, Draft]] = []
     for draft in drafts:
-        scale = draft.arrangement.scale(plan.frame)
-        if scale >= plan.legible:
+        if draft.arrangement.scale(plan.frame) >= plan.legible:
             return draft
+        scale = min(
+            draft.arrangement.scale((width, height * TALLEST if plan.scrolls else height)), 1
+        )
         # The earlier ones read better, so a later one must gain something.
         scales.append((scale * 0.99 ** len(scales), draft))
     return max(scales, key=lambda pair: pair[0])[1]
