@@ -49,13 +49,12 @@ class Quantity:
 
     @cached_property
     def kind(self) -> str:
-        """ "line", or for a leaf "input", "parameter" or "constant"."""
+        """One of "line", "input", "parameter" and "constant"."""
         if self.operation is not None:
             return "line"
         if self.term.is_constant:
             return "constant"
-        is_trained = any(n is not None and n.op is ops.parameter for n in self.term.entries)
-        return "parameter" if is_trained else "input"
+        return "parameter" if self.term.is_parameter else "input"
 
     @cached_property
     def gradients(self) -> Sequence[float]:
@@ -128,14 +127,14 @@ def split_layer(term: Term) -> tuple[Term, Term, Term | None] | None:
         part.operands[0] if part.operation == "transpose" and not part.label else part
         for part in term.operands
     )
-    if len(left.shape) == len(right.shape):
-        if len(term.shape) > len(left.shape):
-            return None  # an outer product
-        # Weights are leaves that have a gradient. If both are, it is w·x, or X W for a batch.
-        could_be = [not part.operands and not part.is_constant for part in (left, right)]
-        comes_first = could_be[0] if could_be[0] != could_be[1] else not term.shape
-    else:
-        comes_first = len(left.shape) == 2
+    if len(left.shape) == len(right.shape) < len(term.shape):
+        return None  # an outer product
+    # Weights are parameters, or else leaves with a gradient. Failing that: W x, w·x, and X W.
+    claims = [
+        (part.is_parameter, not part.operands and not part.is_constant) for part in (left, right)
+    ]
+    by_habit = len(left.shape) > len(right.shape) or not term.shape
+    comes_first = by_habit if claims[0] == claims[1] else claims[0] > claims[1]
     return (left, right, bias) if comes_first else (right, left, bias)
 
 

@@ -16,7 +16,7 @@ VIEWS = ("entry", "transpose", "index", "stack")  # they rearrange nodes, and ma
 _SUMS = (ops.add, ops.sub, ops.total, ops.identity)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Term:
     """One operation and its result.
 
@@ -43,6 +43,11 @@ class Term:
         return node
 
     @property
+    def is_parameter(self) -> bool:
+        """Whether it holds a model's parameters."""
+        return any(node is not None and node.op is ops.parameter for node in self.entries)
+
+    @property
     def is_constant(self) -> bool:
         """Whether it is a plain number, or an array of them."""
         nodes = (node for node in self.entries if node is not None)
@@ -65,10 +70,12 @@ class Terms:
         for source, operands in sources.items():
             self.made[source] = self._term(source, [self.made[part] for part in operands])
         _join_sums(list(self.made.values()))
-        for term in _as_typed(self.made[nodes[-1]]):
-            if term.operation is ops.add:
-                _sum_whole_arrays(term)
         self.order = _as_typed(self.made[nodes[-1]])
+        if self._reaching:  # there are arrays
+            for term in self.order:
+                if term.operation is ops.add:
+                    _sum_whole_arrays(term)
+            self.order = _as_typed(self.order[-1])
 
     def _place(self, node: Value) -> Entry | None:
         return self._found.get(node) or node.entry

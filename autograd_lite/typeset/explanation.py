@@ -85,7 +85,8 @@ def _best_level(walk: Walkthrough, wrt: Target, limit: int | None) -> str:
     has_matrix = any(len(quantity.shape) == 2 for quantity in account.leaves)
     if walk.has_arrays or has_matrix:
         return "line"
-    return "op" if limit is None or len(walk.steps) <= max(limit, LIMIT) else "line"
+    steps = sum(parent in walk.gradients for node in walk.inner for parent in walk.parents(node))
+    return "op" if limit is None or steps <= max(limit, LIMIT) else "line"
 
 
 class _Writer:

@@ -181,5 +181,7 @@ def test_a_batch_through_a_network_reaches_every_weight():
     assert (walk.has_arrays, walk.has_network, walk.default_level) == (False, True, "op")
     finished = [step.parent for step in walk.by_line.steps if step.final]
     assert {node for q in finished for node in q.entries} >= set(model.parameters())
+    layers = [line.layer for line in walk.by_layer.lines if line.layer]
+    assert [layer.weights.label for layer in layers] == ["W1", "W2", "w3"]
     assert "∂f/∂W1 += 0.02 W1" in rules(root)
     assert "not shown" not in str(ag.explain(root))
