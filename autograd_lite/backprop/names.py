@@ -48,14 +48,18 @@ class Namer:
 
     def __init__(self, labels: Iterable[str | None], reserved: Collection[str] = ()) -> None:
         self.uses, self._reserved = Counter(filter(None, labels)), reserved
+        self._indexed = {label[0] for label in (*self.uses, *reserved) if label[1:2] == "_"}
         self._numbering: dict[str, count[int]] = {}
 
     def keep(self, label: str) -> str:
         """The label itself, or with #1, #2, ... if it is used more than once."""
-        return label if self.uses[label] == 1 else self.invent(f"{label}#")
+        return label if self.uses[label] == 1 else self._numbered(f"{label}#")
 
-    def invent(self, stem: str) -> str:
-        """The stem with the next number that is free."""
+    def invent(self, letters: str) -> str:
+        """A letter and a number. v1 is typeset as v_1 is, so a letter with entries is passed over."""
+        return self._numbered(next((c for c in letters if c not in self._indexed), "node"))
+
+    def _numbered(self, stem: str) -> str:
         names = (f"{stem}{k}" for k in self._numbering.setdefault(stem, count(1)))
         return next(name for name in names if name not in self.uses and name not in self._reserved)
 
@@ -80,5 +84,5 @@ def node_names(order: Sequence[Value]) -> dict[Value, str]:
         elif node is order[-1] and "f" not in namer.uses:
             names[node] = "f"
         else:
-            names[node] = namer.invent("v" if node.parents else "x")
+            names[node] = namer.invent("vtr" if node.parents else "xck")
     return names

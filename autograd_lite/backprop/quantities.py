@@ -218,6 +218,6 @@ def name_quantities(shown: Collection[Term], names: Mapping[Value, str]) -> list
         labels.append(names.get(term.node, term.label) if is_node else term.label)
     namer = Namer(labels, reserved=set(names.values()))
     return [
-        namer.keep(label) if label else namer.invent("vuM"[len(term.shape)])
+        namer.keep(label) if label else namer.invent(("vtr", "uqs", "MAB")[len(term.shape)])
         for term, label in zip(shown, labels, strict=True)
     ]

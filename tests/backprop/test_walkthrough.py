@@ -62,3 +62,8 @@ def test_an_array_is_neither_a_root_nor_a_node():
     for key in (x, "x"):
         with pytest.raises(ValueError, match="x is an array: give one entry, such as x_1"):
             Walkthrough(x @ x).find(key)
+
+
+def test_a_made_up_name_does_not_look_like_an_entry():
+    walk = Walkthrough(ag.total(ag.tanh(ag.array([1, 2], "v"))))
+    assert list(walk.names.values()) == ["v_1", "v_2", "t1", "t2", "f"]
