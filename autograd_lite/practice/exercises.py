@@ -36,9 +36,9 @@ _DEFINITIONS = {
     r"\b(relu)\(": r"\1(t) = max(0, t)",
     r"\b(softplus)\(": r"\1(t) = ln(1 + exp(t))",
     r"\b(sin|cos|tan)\(": "angles are in radians",
-    r"\b(softmax|cross_entropy)\(": "softmax(t) is each exp(tᵢ) of a vector or row over their sum",
-    r"\bcross_entropy\(": "cross_entropy(t, y) is −ln of softmax(t) at the true class, "
-    "which y marks with a 1 or counts from 0",
+    r"\b(softmax|cross_entropy)\(": "softmax(t) is exp(t) divided by the sum of its entries",
+    r"\bcross_entropy\(": "cross_entropy(t, y) is −ln of softmax(t) at the class y, "
+    "which is one-hot or counts from 0",
     r"\w\[": "an index in square brackets counts from 0",
     r"\b(conv)\(": r"\1 slides the kernel with no flip and no padding",
     r"‖": "‖t‖² is the sum of the squares of the entries",
@@ -84,14 +84,13 @@ class Exercise:
         """The formulas, the numbers and what to find. A notebook also shows the graph."""
         return Document([*self.statement().blocks, Figure(lambda: self.picture().svg())])
 
-    def picture(self, show: str = "blanks", frame: tuple[int, int] = (800, 760)) -> Picture:
+    def picture(
+        self, show: str = "blanks", frame: tuple[int, int] = (800, 760), level: str = "auto"
+    ) -> Picture:
         """The graph, with blanks to fill in or as `draw` shows it, arranged to suit the frame."""
-        wanted = [*self.walk.inner, *(entry for target in self.targets for entry in target.entries)]
-        wanted = [node for node in wanted if node in self.walk.gradients]
-        level = "line" if self.formula else "auto"
-        return draw(
-            self.root, level, show=show, frame=frame, ask=wanted if show == "blanks" else None
-        )
+        level = "line" if self.formula else level
+        wanted = [*self.walk.inner, *self.asked] if show == "blanks" else None
+        return draw(self.root, level, show=show, frame=frame, ask=wanted)
 
     def statement(self) -> Document:
         """The question without its picture."""
@@ -112,7 +111,7 @@ class Exercise:
 
     def solution(self) -> Document:
         """The worked solution."""
-        return explain(self.root, limit=None, level="line" if self.formula else "auto")
+        return explain(self.root, limit=None, level="line" if self.formula else "op")
 
     def check(self, answers: Answers, tolerance: float = TOLERANCE) -> Report:
         """Mark the answers. All of `asked` are needed; other nodes' gradients are optional."""
@@ -128,14 +127,14 @@ class Exercise:
             line.text if line.name else f"{walk.names[self.root]} = {line.text}"
             for line in self.formula.statements
         ]
-        if not re.search(r"[\\{]", " ".join(typed)):
-            return [words(_neatly(text, walk.has_arrays)) for text in typed], givens
-        # Nobody wants to read raw LaTeX, so those lines are typeset from the graph.
-        lines = (q for q in walk.by_line.quantities if q.label not in self.values)
-        found = map(walk.by_line.definition, lines)
-        return [
-            _with_ln(line) if re.search(r"\bln\b", self.formula.text) else line for line in found
-        ], givens
+        # The graph's own lines are set as mathematics. They serve if they say what was typed, or
+        # if that was LaTeX, which nobody wants to read raw.
+        account = walk.by_line
+        lines = [account.definition(q) for q in account.quantities if q.label not in self.values]
+        is_same = list(map(_bare, typed)) == [_bare(as_text(line)) for line in lines]
+        if is_same or re.search(r"[\\{]", " ".join(typed)):
+            return lines, givens
+        return [words(_neatly(text, walk.has_arrays)) for text in typed], givens
 
     def __repr__(self) -> str:
         return repr(self.question())
@@ -176,10 +175,8 @@ def _in_full(value: Any) -> Expr:
     return grid(shape_of(value), numbers.__getitem__) if shape_of(value) else numbers[0]
 
 
-def _with_ln(part: Any) -> Any:
-    if part == Expr("function", ("log",)):
-        return Expr("function", ("ln",))
-    return Expr(part.kind, tuple(map(_with_ln, part.parts))) if isinstance(part, Expr) else part
+def _bare(line: str) -> str:
+    return re.sub(r"[\s*·@]", "", line).replace("^2", "²").replace("ln(", "log(")
 
 
 def _neatly(line: str, has_arrays: bool) -> str:

@@ -1,5 +1,6 @@
 """The table of known mistakes: where each can be made, and what it does to the chain rule."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Mistake(NamedTuple):
     @property
     def summary(self) -> str:
         """The cause in a few words, with no place and no advice."""
-        return self.cause.partition(":")[0].replace(" {}", "").rstrip(".")
+        return re.sub(r" \(?\{\}\)?|:.*|\.$", "", self.cause)
 
 
 def is_product(step: Step) -> bool:

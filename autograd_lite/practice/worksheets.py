@@ -7,10 +7,11 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-from autograd_lite.backprop.expressions import matrix
+from autograd_lite.backprop.expressions import Expr, matrix, name
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice import assignment
-from autograd_lite.practice.checking import Target
+from autograd_lite.practice.answers import shape_of
+from autograd_lite.practice.checking import Target, find_target
 from autograd_lite.practice.diagnosis import Marker
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.mistakes import MISTAKES
@@ -25,8 +26,9 @@ TITLE = "Backprop by hand"
 
 # A picture's text is 14 units high, so at the least scale it prints at just over 9 points.
 _LEAST_SCALE, _MOST_SCALE = 0.65, 0.85  # points for each unit
-_PAGE_WIDTH, _PAGE_HEIGHT = 512, 700  # points that both A4 and Letter have inside the margins
-_ROOM = 430  # points of height that the words and the answers leave for a picture, about
+_WIDTH = 512  # points that both A4 and Letter have inside the margins
+# Points of height that the words and the answers leave, and what each row of an array takes of it.
+_ROOM, _ROOM_PER_ROW = 480, 50
 _MOST_COLUMNS = 10  # of numbers, across the page
 _PRECISION = "An answer is right within 1%. Keep three decimals or more as you work."
 _TYPING = " Type an array row by row, as in [1 2; 3 4], and a vector as [1; 2]."
@@ -87,30 +89,59 @@ def _section(kind: str, heading: str, beside: str, parts: Iterable[str]) -> str:
 
 
 def _sheet(sheet: Sheet, heading: str) -> str:
-    problem = sheet.problem
+    problem, walk = sheet.problem, sheet.problem.walk
     who = f"<b>ID: {escape_html(sheet.student)}</b>" if sheet.student else ""
     advice = _PRECISION + (_TYPING if who and any(t.shape for t in problem.targets) else "")
-    boxes = "".join(_boxes(problem, target) for target in problem.targets)
-    answers = f'<div class="answers"><p><b>Your answers.</b> {advice}</p>{boxes}</div>'
-    parts = [problem.statement().html(), _figure(problem, "blanks"), answers]
-    return _section("sheet", heading, f'{who}<span class="signature">Name</span>', parts)
+    boxes = "".join(_blank(target.symbol(walk), target.shape) for target in problem.targets)
+    answers = f'<div class="blanks"><p><b>Your answers.</b> {advice}</p>{boxes}</div>'
+    parts = [problem.statement().html(), _figure(problem, "blanks") or _working(problem), answers]
+    beside = f'{who}<span class="signature">Name</span>'
+    return _section("sheet", heading, beside, _spelt_as_typed(problem, parts))
 
 
-def _boxes(problem: Exercise, target: Target) -> str:
-    """The gradient's name, and an empty box for each of its entries."""
-    rows, columns = (*target.shape, 1, 1)[:2]
+def _blank(symbol: Expr, shape: tuple[int, ...]) -> str:
+    """A name, and an empty box for each of its entries."""
+    rows, columns = (*shape, 1, 1)[:2]
     grid = f"<tr>{'<td></td>' * columns}</tr>" * rows
-    return f"<div>{as_mathml(target.symbol(problem.walk))} = <table>{grid}</table></div>"
+    return f"<div><span>{as_mathml(symbol)} =</span><table>{grid}</table></div>"
+
+
+def _working(problem: Exercise) -> str:
+    """Blanks for each line's value and then its gradient, where a picture would not fit."""
+    walk = problem.walk
+    lines = [
+        find_target(walk, key) for key in (walk.by_line.lines if problem.formula else walk.inner)
+    ]
+    forward = "".join(_blank(name(line.label), line.shape) for line in lines)
+    inner = (line for line in reversed(lines[:-1]) if line.label not in problem.asked)
+    backward = "".join(_blank(line.symbol(walk), line.shape) for line in inner)
+    halves = {"Forward pass.": forward, "Backward pass.": backward}
+    return "".join(
+        f'<div class="blanks"><p><b>{title}</b></p>{blanks}</div>'
+        for title, blanks in halves.items()
+        if blanks
+    )
 
 
 def _figure(problem: Exercise, show: str) -> str:
-    """The picture, at a size to read and write in. One that is too large for that is left out."""
-    picture = problem.picture(show, (int(_PAGE_WIDTH / _LEAST_SCALE), int(_ROOM / _LEAST_SCALE)))
-    width, height = picture.size
-    if min(_PAGE_WIDTH / width, _PAGE_HEIGHT / height) < _LEAST_SCALE:
-        return ""
-    scale = max(_LEAST_SCALE, min(_MOST_SCALE, _PAGE_WIDTH / width, _ROOM / height))
-    return f'<figure style="width: {width * scale:.0f}pt">{picture.svg()}</figure>'
+    """The picture, or nothing if it would be too small to read and write in."""
+    tallest = max(((*shape_of(value), 1)[0] for value in problem.values.values()), default=1)
+    room = _ROOM - _ROOM_PER_ROW * (tallest - 1)
+    frame = int(_WIDTH / _LEAST_SCALE), int(room / _LEAST_SCALE)
+    for level in ("line",) if problem.formula else ("auto", "neuron"):
+        picture = problem.picture(show, frame, level)
+        width, height = picture.size
+        if (scale := min(_MOST_SCALE, _WIDTH / width, room / height)) >= _LEAST_SCALE:
+            return f'<figure style="width: {width * scale:.0f}pt">{picture.svg()}</figure>'
+    return ""
+
+
+def _spelt_as_typed(problem: Exercise, parts: list[str]) -> list[str]:
+    """A graph knows the logarithm as log. If the teacher wrote only ln, so does the page."""
+    logarithms = re.findall(r"\b(ln|log)\b", problem.formula.text if problem.formula else "")
+    return (
+        [re.sub(r"\blog\b", "ln", part) for part in parts] if set(logarithms) == {"ln"} else parts
+    )
 
 
 def _key(sheets: Sequence[Sheet], title: str) -> str:
@@ -119,9 +150,13 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
     for k, sheet in enumerate(sheets, 1):
         groups.setdefault(tuple(sheet.problem.asked), []).append((k, sheet))
     tables = [table for group in groups.values() for table in _answer_tables(group)]
-    rest = Paragraph("The working for each sheet follows, by its number.")
+    rest = [
+        Heading("The rest of this key"),
+        Paragraph("Each sheet follows by its number, with its working and with these mistakes:"),
+        Table(["Name", "The mistake"], [[mistake.name, mistake.summary] for mistake in MISTAKES]),
+    ]
     sections = [
-        _section("summary", f"{title}: all the answers", "", [Document([*tables, rest]).html()])
+        _section("summary", f"{title}: all the answers", "", [Document([*tables, *rest]).html()])
     ]
     for k, (problem, student, note) in enumerate(sheets, 1):
         parts = [
@@ -130,7 +165,9 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
             problem.solution().html(),
         ]
         beside = escape_html(" · ".join(filter(None, [student, note])))
-        sections.append(_section("key", f"Key to sheet {k}", beside, parts))
+        sections.append(
+            _section("key", f"Key to sheet {k}", beside, _spelt_as_typed(problem, parts))
+        )
     return "".join(sections)
 
 
@@ -177,18 +214,20 @@ def _wrong_answers(problem: Exercise) -> Document:
             for _, shape, entries in targets:
                 numbers = [round(gradients.get(entry, 0.0), 12) for entry in entries]
                 is_right = all(map(passes, numbers, map(marker.right, entries)))
-                cells.append("" if is_right else matrix(numbers, shape))
-            if any(cells):
-                found[f"{mistake.name}: {mistake.cause.partition(':')[0].format(slip.place)}"] = (
-                    cells
+                cells.append(
+                    "" if is_right else matrix([float(f"{x:.3g}") for x in numbers], shape)
                 )
+            if any(cells):
+                found[mistake.name] = cells
                 break
     tables = [
         Table(
             ["The mistake", *(targets[k].symbol(walk) for k in columns)],
-            [[words, *(cells[k] for k in columns)] for words, cells in found.items()],
+            [[label, *(cells[k] for k in columns)] for label, cells in found.items()],
         )
         for columns in _across(targets)
     ]
-    note = Paragraph("A cell is empty where the mistake leaves that answer right.")
+    note = Paragraph(
+        "Each mistake is made as widely as it can be. An empty cell is a right answer."
+    )
     return Document([Heading("Wrong answers to expect"), note, *tables])
