@@ -12,6 +12,7 @@ from typing import NamedTuple
 from autograd_lite.files import PathLike
 
 _ID_HEADING = re.compile(r"(.{0,30}[^a-z0-9]|student|user)?id(\d| number| no\.?)?\W*")
+_SEPARATORS = ",;\t|"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -35,26 +36,32 @@ def read_spreadsheet(path: PathLike) -> Spreadsheet:
     data = path.read_bytes()
     text = data.decode(json.detect_encoding(data), errors="replace").replace("\0", "")
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # no cell is too long
-    found = []
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        rows = {
-            line: row for row in reader for line in [reader.line_num] if any(map(str.strip, row))
-        }
-        for line, header in rows.items():
-            # Under the wrong separator, a whole header is one cell.
-            sheet = Spreadsheet(path, header, {}, separator)
-            if any(not re.search(r"[,;\t|]", header[k]) for k in sheet.id_columns):
-                below = {
-                    k: row + [""] * (len(header) - len(row)) for k, row in rows.items() if k > line
-                }
-                found.append(sheet._replace(rows=below))
-                break
-    if not found:
+    tables = filter(None, (_table(path, text, separator) for separator in _SEPARATORS))
+    sheet = max(tables, key=lambda table: len(table.header), default=None)
+    if sheet is None:
         raise ValueError(f"{path} has no column headed id: add one, and save the file as CSV")
-    return max(found, key=lambda sheet: len(sheet.header))
+    return sheet
+
+
+def _table(path: Path, text: str, separator: str) -> Spreadsheet | None:
+    # A last empty line is a row of its own, unless a quote that is never closed swallows it.
+    reader = csv.reader(
+        io.StringIO(text + "\n\n", newline=""), delimiter=separator, skipinitialspace=True
+    )
+    rows, line = {}, 1
+    for row in reader:
+        rows[line], line = row, reader.line_num + 1
+    for line, header in rows.items():
+        sheet = Spreadsheet(path, header, {}, separator)
+        # Under the wrong separator, a whole header is one cell.
+        if any(set(header[k]).isdisjoint(_SEPARATORS) for k in sheet.id_columns):
+            if rows[max(rows)]:
+                raise ValueError(f"line {max(rows)} of {path} opens a quote that is never closed")
+            below = ((k, row) for k, row in rows.items() if k > line and any(map(str.strip, row)))
+            return sheet._replace(
+                rows={k: row + [""] * (len(header) - len(row)) for k, row in below}
+            )
+    return None
 
 
 def read_roster(path: PathLike) -> list[str]:

@@ -17,11 +17,12 @@ from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
-from autograd_lite.formula import Formula, read_value
+from autograd_lite.formula import Formula
 from autograd_lite.practice.answers import shape_of
 from autograd_lite.practice.diagnosis import MOST_EDGES, MOST_STEPS
 from autograd_lite.practice.exercises import Exercise, exercises
 from autograd_lite.practice.fairness import coincidences
+from autograd_lite.practice.mistakes import is_product
 from autograd_lite.practice.places import links
 from autograd_lite.practice.recipes import pick
 
@@ -31,6 +32,7 @@ _MOST_SCREENED = 4
 _NEARLY_ZERO = 1e-12
 _LABEL = re.compile(r"(y|t|label|target)(_?\d+|_true)?", re.I)
 _LEARNING = re.compile(r"([wθβ]|b|theta|beta)(_?\d.*|\^.*)?|[LJEC]|loss|cost|ŷ|y_?(hat|pred)", re.I)
+_SAMPLES = {"class": "0", "vector": '"[1; 2]"', "matrix": '"[1 2; 3 4]"'}
 # How many answers most exercises have, for the kinds in which that varies.
 _USUAL_SIZES = {"chain": 3, "fan-out": 3, "neuron": 4, "dnn": 10}
 
@@ -70,34 +72,24 @@ class Variations:
         keep: Collection[str] = (),
         ask: Sequence[str] = (),
     ) -> None:
-        self.formula = Formula(text)
-        self.roles = self.formula.inputs(examples)
+        self.formula, self.examples, constants = _formula_and_examples(text, examples)
+        self.roles = self.formula.inputs(self.examples)
         if not self.roles:
             raise ValueError("the formula has no inputs to vary: use names, as in x*y + x")
-        for name, role in self.roles.items():
-            if role != "number" and name not in examples:
-                raise ValueError(
-                    f"give an example of the {role} {name}, as in {_EXAMPLES[role].format(name)}"
-                )
-        with quietly():
-            graph = self.formula.build(dict.fromkeys(self.roles, 1.0) | dict(examples))
-        self.examples = {
-            name: read_value(examples[name]) for name in self.roles if name in examples
-        }
         for name in keep:
             if name not in self.examples:
                 raise ValueError(
                     f"to keep {name} fixed, it must be an input with a value, as in {name}=1"
                 )
+        with quietly():
+            graph = self.formula.build(dict.fromkeys(self.roles, 1.0) | self.examples)
         walk = Walkthrough(graph.root)
-        _require_small(walk, graph.inputs.values())
-        self.labels = [
-            name for name in self.roles if self._is_label(name, graph.inputs[name], walk)
-        ]
-        self.varied = [name for name in self.roles if name not in (*keep, *self.labels)]
+        _require_small(walk)
+        used = [name for name in self.roles if walk.by_line.get(graph.inputs[name])]
+        self.labels = [name for name in self.roles if self._is_label(name, walk)]
+        self.varied = [name for name in self.roles if name not in (*keep, *constants, *self.labels)]
         if not self.varied:
             raise ValueError("every input is kept fixed, so the sheets would all be the same")
-        used = [name for name in self.roles if _reaches(graph.inputs[name], walk)]
         self.asked = Exercise(graph.root, ask or [n for n in used if n not in self.labels]).asked
 
     def problems(self, seeds: Sequence[str]) -> list[Exercise]:
@@ -148,11 +140,11 @@ class Variations:
             or any(map(_rests_on_rounding, steps))
         ):
             return None
-        return sum(
-            not 5e-3 < abs(s.after) < 1e4
-            for s in steps
-            if s.final and not s.skipped and s.upstream and (s.local or not s.node.entry)
+        # A dead unit in an array is part of the lesson. Among numbers, a 0 ends the working early.
+        finals = (
+            step.after for step in steps if step.final and (step.after or not step.parent.entry)
         )
+        return sum(not 5e-3 < abs(gradient) < 1e4 for gradient in finals)
 
     def _values(self, numbers: Sequence[float]) -> dict[str, Any]:
         values, remaining = dict.fromkeys(self.roles, 1.0) | self.examples, iter(numbers)
@@ -164,40 +156,52 @@ class Variations:
     def _build(self, numbers: Sequence[float]) -> Value:
         return self.formula.build(self._values(numbers)).root
 
-    def _is_label(self, name: str, leaf: Any, walk: Walkthrough) -> bool:
+    def _is_label(self, name: str, walk: Walkthrough) -> bool:
         """Whether the input is a class, or a 0, 1 or −1 that a loss compares its output with."""
         if self.roles[name] == "class":
             return True
-        if not set(flat(leaf.data)) <= {-1, 0, 1}:
+        leaf = walk.by_line.get(name)
+        if leaf is None or name not in self.examples or not set(leaf.values) <= {-1, 0, 1}:
             return False
-        entries = set(getattr(leaf, "entries", [leaf]))
+        names = [*self.roles, *(line.label for line in walk.by_line.lines)]
+        if _LABEL.fullmatch(name) and any(map(_LEARNING.fullmatch, names)):
+            return True
+        # Whatever its name, the y of (1 − y) log(1 − p) is one.
+        entries = set(leaf.entries)
         complements = {s.node for s in walk.steps if s.parent in entries and s.node.op is ops.sub}
-        weighs_a_log = any(
-            s.parent in complements and any(p.op in (ops.log, ops.softplus) for p in s.node.parents)
-            for s in walk.steps
-        )
-        names = [*self.roles, *(line.name or "" for line in self.formula.statements)]
-        is_named = name in self.examples and _LABEL.fullmatch(name)
-        return bool(is_named and any(map(_LEARNING.fullmatch, names))) or (
-            weighs_a_log and name in self.examples
-        )
+        products = (s.node for s in walk.steps if s.parent in complements and is_product(s))
+        return any(p.op in (ops.log, ops.softplus) for node in products for p in node.parents)
 
 
-_EXAMPLES = {"class": "{}=0", "vector": '"{}=[1; 2]"', "matrix": '"{}=[1 2; 3 4]"'}
+def _formula_and_examples(
+    text: str, typed: Mapping[str, str]
+) -> tuple[Formula, dict[str, Any], list[str]]:
+    """The formula without lines such as k = 3, which become examples, and which of those stay.
+
+    They vary only if the formula has no other inputs, as in a file that holds a whole problem.
+    """
+    formula = Formula(text)
+    roles = formula.inputs(typed)
+    for name, role in roles.items():
+        if role != "number" and name not in typed:
+            raise ValueError(f"give an example of the {role} {name}, as in {name}={_SAMPLES[role]}")
+    with quietly():
+        inputs = formula.build(dict.fromkeys(roles, 1.0) | dict(typed)).inputs
+    defined = [line.name for line in formula.statements]
+    literals = [name for name in inputs if name not in roles and defined[:-1].count(name) == 1]
+    examples = {name: leaf.data for name, leaf in inputs.items() if name in (*typed, *literals)}
+    lines = [line.text for line in formula.statements if line.name not in literals]
+    return Formula("; ".join(lines)) if literals else formula, examples, literals if roles else []
 
 
-def _reaches(leaf: Any, walk: Walkthrough) -> bool:
-    return any(entry in walk.gradients for entry in getattr(leaf, "entries", [leaf]))
-
-
-def _require_small(walk: Walkthrough, inputs: Collection[Any]) -> None:
+def _require_small(walk: Walkthrough) -> None:
     if len(walk.steps) > MOST_EDGES or len(links(walk.steps)) > MOST_STEPS:
         raise ValueError(f"a worksheet's formula has at most {MOST_STEPS} backward steps")
-    for item in (*inputs, *walk.by_line.lines):
-        if max(getattr(item, "shape", ()), default=1) > MOST_ROWS:
+    for quantity in walk.by_line.quantities:
+        if max(quantity.shape, default=1) > MOST_ROWS:
             raise ValueError(
                 f"an array on a worksheet has at most {MOST_ROWS} rows and columns, "
-                f"but {item.label} is {show_shape(item.shape)}"
+                f"but {quantity.label} is {show_shape(quantity.shape)}"
             )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
+from math import ceil
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from typing import NamedTuple
 from autograd_lite.backprop.expressions import Expr, matrix, name
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice import assignment
-from autograd_lite.practice.answers import shape_of
 from autograd_lite.practice.checking import Target, find_target
 from autograd_lite.practice.diagnosis import Marker
 from autograd_lite.practice.exercises import Exercise
@@ -27,8 +27,6 @@ TITLE = "Backprop by hand"
 # A picture's text is 14 units high, so at the least scale it prints at just over 9 points.
 _LEAST_SCALE, _MOST_SCALE = 0.65, 0.85  # points for each unit
 _WIDTH = 512  # points that both A4 and Letter have inside the margins
-# Points of height that the words and the answers leave, and what each row of an array takes of it.
-_ROOM, _ROOM_PER_ROW = 480, 50
 _MOST_COLUMNS = 10  # of numbers, across the page
 _PRECISION = "An answer is right within 1%. Keep three decimals or more as you work."
 _TYPING = " Type an array row by row, as in [1 2; 3 4], and a vector as [1; 2]."
@@ -101,7 +99,7 @@ def _sheet(sheet: Sheet, heading: str) -> str:
 
 def _blank(symbol: Expr, shape: tuple[int, ...]) -> str:
     """A name, and an empty box for each of its entries."""
-    rows, columns = (*shape, 1, 1)[:2]
+    rows, columns = _size(shape)
     grid = f"<tr>{'<td></td>' * columns}</tr>" * rows
     return f"<div><span>{as_mathml(symbol)} =</span><table>{grid}</table></div>"
 
@@ -125,8 +123,7 @@ def _working(problem: Exercise) -> str:
 
 def _figure(problem: Exercise, show: str) -> str:
     """The picture, or nothing if it would be too small to read and write in."""
-    tallest = max(((*shape_of(value), 1)[0] for value in problem.values.values()), default=1)
-    room = _ROOM - _ROOM_PER_ROW * (tallest - 1)
+    room = _room(problem)
     frame = int(_WIDTH / _LEAST_SCALE), int(room / _LEAST_SCALE)
     for level in ("line",) if problem.formula else ("auto", "neuron"):
         picture = problem.picture(show, frame, level)
@@ -134,6 +131,20 @@ def _figure(problem: Exercise, show: str) -> str:
         if (scale := min(_MOST_SCALE, _WIDTH / width, room / height)) >= _LEAST_SCALE:
             return f'<figure style="width: {width * scale:.0f}pt">{picture.svg()}</figure>'
     return ""
+
+
+def _room(problem: Exercise) -> int:
+    """About how many points of a page's height the question and the answers leave free."""
+    lines = sum(map(bool, str(problem.statement()).splitlines()))
+    sizes = [_size(target.shape) for target in problem.targets]
+    boxes_high = max(rows for rows, _ in sizes) * ceil(sum(columns + 1 for _, columns in sizes) / 9)
+    return max(100, 610 - 15 * lines - 26 * boxes_high)
+
+
+def _size(shape: tuple[int, ...]) -> tuple[int, int]:
+    """Rows and columns. A vector is a column."""
+    rows, columns, *_ = (*shape, 1, 1)
+    return rows, columns
 
 
 def _spelt_as_typed(problem: Exercise, parts: list[str]) -> list[str]:
@@ -193,7 +204,7 @@ def _across(targets: Sequence[Target]) -> list[list[int]]:
     runs: list[list[int]] = [[]]
     used = 0
     for k, target in enumerate(targets):
-        width = (*target.shape, 1, 1)[1]
+        _, width = _size(target.shape)
         if used + width > _MOST_COLUMNS:
             runs, used = [*runs, []], 0
         runs[-1].append(k)

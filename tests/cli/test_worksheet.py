@@ -1,9 +1,12 @@
+import json
+import math
 import re
 
 import pytest
 
 import autograd_lite as ag
 from autograd_lite.cli import main
+from autograd_lite.practice.exercises import KINDS
 
 
 def write(folder, *arguments):
@@ -64,13 +67,20 @@ def test_mistakes_write_nothing(tmp_path, capsys, arguments, message):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("kind", ["chain", "fan-out", "neuron", "dnn"])
-def test_each_sheet_prints_on_one_page(tmp_path, browser, kind):
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_sheet_prints_on_one_page_and_can_be_filled_in(tmp_path, browser, kind):
     assert write(tmp_path, "--kind", kind, "--count", "4", "--together") == 0
     page = browser.new_page()
     page.goto((tmp_path / "sheets.html").as_uri())
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 4
+    sizes = page.eval_on_selector_all(
+        "svg text, td",
+        """(all) => all.map((element) => element.getScreenCTM
+            ? [parseFloat(getComputedStyle(element).fontSize) * element.getScreenCTM().a / 12]
+            : [element.offsetWidth / 60, element.offsetHeight / 28])""",
+    )
+    assert min(map(min, sizes)) >= 1  # 9 points of text, and boxes of 16 by 7 mm
     page.close()
 
 
@@ -80,3 +90,54 @@ def test_keep_holds_an_input_fixed(tmp_path, capsys):
     assert all("1.234" in page for page in contents(tmp_path).values())
     assert write(tmp_path, *formula, "--keep", "t") == 1
     assert "to keep t fixed" in capsys.readouterr().err
+
+
+def words_of(page):
+    return " ".join(re.sub(r"<style.*?</style>|<[^>]+>", " ", page, flags=re.S).split())
+
+
+def test_a_roster_gets_sheets_a_form_and_a_key_that_opens_with_the_answers(tmp_path):
+    roster = tmp_path / "class.csv"
+    roster.write_text("Name;ID\nA;s001\nB; ../<b> \nC;=1+1\n")
+    formula = ["p = σ(w*x); L = -(y*ln(p) + (1-y)*ln(1-p))", "w=0.5", "x=2", "y=1", "--ask", "w"]
+    assert write(tmp_path / "out", *formula, "--roster", str(roster)) == 0
+    files = contents(tmp_path / "out")
+    sheets = ["sheet-01-s001.html", "sheet-02-b.html", "sheet-03-1-1.html"]
+    assert list(files) == ["answers.csv", "assignment.json", "key.html", *sheets]
+    assert files["answers.csv"].split() == ["id,w", "s001,", "../<b>,", "'=1+1,"]
+    assert "ID: ../&lt;b&gt;" in files[sheets[1]]
+    sheet = words_of(files[sheets[0]])
+    assert "ln is the natural logarithm" in sheet
+    assert not re.search(r"\blog\b|\bv ?\d|∂ [xy]", sheet)
+    opening = words_of(files["key.html"].split("</section>")[0]).replace("−", "-")
+    for student in json.loads(files["assignment.json"])["students"]:
+        w, x = student["values"]["w"], student["values"]["x"]
+        assert f"{(1 / (1 + math.exp(-w * x)) - 1) * x:.4g}" in opening.replace("- ", "-")
+    assert "lost-sign dropping a minus sign" in opening
+
+
+def test_ask_takes_entries_and_inner_lines(tmp_path, capsys):
+    (tmp_path / "class.csv").write_text("id\ns001\n")
+    kind = ["--kind", "dnn", "--roster", str(tmp_path / "class.csv")]
+    assert write(tmp_path / "out", *kind, "--ask", "w_1,2,z_1", "--ask", "p_2") == 0
+    assert contents(tmp_path / "out")["answers.csv"].startswith('id,"w_1,2",z_1,p_2')
+    assert write(tmp_path / "other", *kind, "--ask", "k") == 1
+    assert "'k'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"name\nA\n", "no column headed id"),
+        (b"id\n", "no IDs"),
+        (b"id\ns1\nS1 \n", "line 3 .* repeats the ID 's1'"),
+        (b"id,name\n,A\n", "line 2 .* has no ID"),
+        (b"id\ns\xe91\n", "not UTF-8"),
+        (b"Student ID,Course ID\n1,2\n", "head just one of them id"),
+    ],
+)
+def test_a_bad_roster_writes_nothing(tmp_path, capsys, text, message):
+    (tmp_path / "class.csv").write_bytes(text)
+    assert write(tmp_path / "out", "--kind", "chain", "--roster", str(tmp_path / "class.csv")) == 1
+    assert re.search(message, capsys.readouterr().err)
+    assert not (tmp_path / "out").exists()

@@ -1,4 +1,4 @@
-"""A seed gives the problem that it always gave. The fixture was recorded from the first release."""
+"""A seed gives the problem that it always gave. Each was recorded when its kind was new."""
 
 import json
 from pathlib import Path
@@ -33,5 +33,8 @@ def test_a_seed_gives_the_recorded_problem(kind):
     for case in RECORDED:
         if case["kind"] == kind:
             problem = ag.exercise(kind, case["seed"])
-            assert describe(problem.root) == case["graph"], case["seed"]
+            if "graph" in case:
+                assert describe(problem.root) == case["graph"], case["seed"]
+            else:
+                assert (problem.formula.text, problem.values) == (case["formula"], case["values"])
             assert problem.asked == case["asked"].split()

@@ -105,3 +105,10 @@ def test_a_roster_shares_one_form_and_a_late_student_changes_no_sheet(kind):
     assert len(set(map(str, sheets))) == 6
     later = [problem for _, problem in of_kind(kind, 0, ["late", *ids[:2]])]
     assert list(map(str, later[1:])) == list(map(str, sheets[:2]))
+
+
+def test_lines_of_numbers_vary_only_if_nothing_else_can():
+    problems = vary("W = [1 2; 3 1]\nx = [2; 1]\nL = ‖W x‖^2", 5)
+    assert problems[0].asked == ["W", "x"]
+    assert len({str(problem.values["W"]) for problem in problems}) > 1
+    assert column(vary("k = 3; f = k*x*y", 5), "k") == [3] * 5
