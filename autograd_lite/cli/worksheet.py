@@ -14,6 +14,7 @@ from collections.abc import Sequence
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, formula_and_values
 from autograd_lite.formula import read_name
+from autograd_lite.practice.assignment import read_assignment
 from autograd_lite.practice.exercises import KINDS
 from autograd_lite.practice.spreadsheets import read_roster
 from autograd_lite.practice.variations import Variations, of_kind
@@ -63,16 +64,32 @@ def run(options: argparse.Namespace) -> int:
         for name in variations.labels:
             print(f"{name} looks like a label, so it is the same on every sheet.")
     sheets = list(map(Sheet, problems, ids or [""] * count, notes))
+    changed = _changed(sheets, options.output) if ids and options.force else []
     paths = write_worksheets(sheets, options.output, options.title, options.together, options.force)
     *pages, key = (path for path in paths if path.suffix == ".html")
     last = f" to {pages[-1].name}" if len(pages) > 1 else ""
     print(f"Wrote {pages[0]}{last}, and the key {key}")
     if ids:
         print(f"Collect the answers as in {paths[-2]}, and keep {paths[-1].name} to mark them")
+    if changed:
+        print(f"{len(changed)} student(s), such as {changed[0]}, now have a different problem")
     others = {*key.parent.glob("sheet*.html"), *key.parent.glob("assignment.json")}
     if older := sorted(others.difference(paths)):
         print(f"This key is not for the {len(older)} older file(s) there, such as {older[0].name}")
     return 0
+
+
+def _changed(sheets: Sequence[Sheet], folder: str) -> list[str]:
+    """The students who have another problem in the assignment that is about to be replaced."""
+    try:
+        before = read_assignment(folder)
+    except (OSError, ValueError):
+        return []
+    return [
+        student
+        for problem, student, _ in sheets
+        if student in before and str(before[student]) != str(problem)
+    ]
 
 
 def _names(lists: Sequence[str]) -> list[str]:

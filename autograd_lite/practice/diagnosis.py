@@ -34,7 +34,8 @@ MATCH = 0.003  # a mistake must give the student's number more nearly than a mar
 _SUSPICIOUS = 1e-6  # a larger gradient is not worth testing for rounding noise
 # The first of each pair gives the second's numbers whenever that one applies, and says less.
 _GIVES_WAY_TO = {"wrong-sign": "lost-sign", "add-not-multiply": "softmax-no-target"}
-_OPERATIONS = {"dot": "product", "total": "sum", "softmax": "softmax", "power": "power"}
+_OPERATIONS = {"add": "sum", "total": "sum", "sub": "difference", "neg": "minus", "div": "quotient"}
+_OPERATIONS |= {"mul": "product", "dot": "product", "power": "power", "pow": "power"}
 
 CLOSE = "Close: your method is right, and the difference comes from rounding."
 NOT_ZERO = "This gradient is small, but it is not 0: keep more digits."
@@ -95,7 +96,7 @@ class Marker:
             entries = set(line.entries)
             for node in account.members(line):
                 if node not in entries:
-                    operation = _OPERATIONS.get(node.op.name, node.op.symbol)
+                    operation = _OPERATIONS.get(node.op.name, node.op.name)
                     names[node] = f"the {operation} in {line.label}"
                 elif node.entry and line.shape:
                     is_named = node.entry[0].label or not node.parents

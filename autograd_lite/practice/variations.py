@@ -217,7 +217,9 @@ def _near(example: Any, fineness: int) -> list[list[float]]:
     for centre in centres:
         unit = units.get(centre, max(units.values(), default=Decimal(1)))
         grid = (centre + unit * k / fineness for k in range(-reach, reach + 1))
-        choices.append([float(number) for number in grid if number and number * centre >= 0])
+        # A lone factor of 1 would hide whether it was multiplied by.
+        dull = (0, 1, -1) if len(entries) == 1 else (0,)
+        choices.append([float(x) for x in grid if x not in dull and x * centre >= 0])
     return choices
 
 

@@ -177,7 +177,7 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
         ]
         beside = escape_html(" · ".join(filter(None, [student, note])))
         sections.append(
-            _section("key", f"Key to sheet {k}", beside, _spelt_as_typed(problem, parts))
+            _section("solution", f"Key to sheet {k}", beside, _spelt_as_typed(problem, parts))
         )
     return "".join(sections)
 

@@ -141,3 +141,12 @@ def test_a_bad_roster_writes_nothing(tmp_path, capsys, text, message):
     assert write(tmp_path / "out", "--kind", "chain", "--roster", str(tmp_path / "class.csv")) == 1
     assert re.search(message, capsys.readouterr().err)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("problem", [["--kind", "neuron"], ["x*y*z"]])
+def test_replacing_an_assignment_says_if_a_problem_changed(tmp_path, capsys, problem):
+    roster = tmp_path / "class.csv"
+    for ids, seed, has_changed in [("a", "0", False), ("a\nb", "0", False), ("a", "1", True)]:
+        roster.write_text(f"id\n{ids}\n")
+        assert write(tmp_path, *problem, "--roster", str(roster), "--seed", seed, "--force") == 0
+        assert ("now have a different problem" in capsys.readouterr().out) == has_changed
