@@ -6,9 +6,9 @@ autograd-lite draw "q = x+y; f = q*z" x=-2 y=5 z=-4 -o graph.svg
 import argparse
 
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
-from autograd_lite.diagram.cards import DIRECTIONS
 from autograd_lite.diagram.drawing import draw
 from autograd_lite.diagram.levels import LEVELS
+from autograd_lite.diagram.plan import DIRECTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

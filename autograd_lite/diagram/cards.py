@@ -1,77 +1,71 @@
 """What is inside a box: a heading, and below it one number or grids of them."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from math import isfinite
 
 from autograd_lite.backprop.expressions import MOST_ROWS
+from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.quantities import Quantity
-from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram.lettering import clip, measure, name_text, wrap_formula
-from autograd_lite.diagram.parts import Cell, Size, Slot, Stack, words
+from autograd_lite.backprop.terms import VIEWS
+from autograd_lite.diagram.lettering import clip, formula_text, measure, name_text, wrap_formula
+from autograd_lite.diagram.parts import Box, Cell, Stack, words
+from autograd_lite.diagram.plan import Plan
 from autograd_lite.engine.value import Value
 
-NOTEBOOK = (800.0, 760.0)
-DIRECTIONS = ("right", "down")
 WIDEST_HEADING = 420
 CAPTIONS = {"value": "value", "gradient": "grad"}
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a diagram is to show, and where.
+def node_box(plan: Plan, node: Value, across: bool) -> Box:
+    """One node's box: its formula, its value and its gradient."""
+    name = plan.walk.names[node]
+    formula = formula_text(plan.walk.equations.formula(node)) if node.parents else ""
+    content = card(plan, name_text(name), formula, _number_body(plan, node, across), [node])
+    return Box(name, "inner" if node.parents else node.op.name, content, [node])
 
-    Only the nodes in `graded` get a slot for a gradient. No cut hides a `pinned` node, and a
-    node's `remarks` go in its box. With `blanks`, the slots are large enough to write in.
+
+def line_box(
+    plan: Plan,
+    account: Account,
+    quantity: Quantity,
+    across: bool = False,
+    weights: Sequence[Quantity] = (),
+) -> Box:
+    """A quantity's box, which may also hold the `weights` of its layer."""
+    if not _has_own_gradient(account, quantity):
+        plan = replace(plan, graded=())
+    if weights:
+        body = layer_body(plan, [*weights, quantity], across)
+    elif quantity.shape:
+        body = _array_body(plan, quantity, across or quantity.shape[1:] in ((), (1,)))
+    else:
+        body = _number_body(plan, _entry(quantity, 0), across)
+    is_line, members = quantity.kind == "line", members_of(account, [*weights, quantity])
+    formula = formula_text(account.formula(quantity)) if is_line else ""
+    content = card(plan, name_text(quantity.label), formula, body, members)
+    return Box(quantity.label, "inner" if is_line else quantity.kind, content, members)
+
+
+def members_of(account: Account, quantities: Sequence[Quantity]) -> list[Value]:
+    """The nodes that these lines compute. A leaf, a transpose or a slice has just its entries."""
+    held = ((q.operands and account.members(q)) or q.entries for q in quantities)
+    return [node for nodes in held for node in nodes if node is not None]
+
+
+def _has_own_gradient(account: Account, quantity: Quantity) -> bool:
+    """Whether its nodes' gradients are its own.
+
+    A class label has none. A named transpose, slice or stack shares its nodes, and so they also
+    get whatever reaches them by another name.
     """
-
-    walk: Walkthrough
-    graded: Collection[Value]
-    frame: Size = NOTEBOOK
-    direction: str | None = None
-    pannable: bool = False
-    scrolls: bool = False  # as a notebook does, where too wide is worse than too tall
-    slopes: bool = True
-    blanks: bool = False
-    pinned: Collection[Value] = ()
-    remarks: Mapping[Value, Sequence[str]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.direction not in (None, *DIRECTIONS):
-            raise ValueError(f'direction is "right" or "down", not {self.direction!r}')
-
-    @property
-    def directions(self) -> Sequence[str]:
-        """The directions to try."""
-        return [self.direction] if self.direction else DIRECTIONS
-
-    @property
-    def legible(self) -> float:
-        """The scale at which the text is large enough: over 12 px, or 14 to work with."""
-        return 1.0 if self.pannable or self.blanks else 0.9
-
-    def slot(self, kind: str, node: Value, digits: int = 3, largest: float = 0.0) -> Slot:
-        """A slot for three digits, as in a grid, or for four."""
-        if self.blanks:
-            size = (70, 28)
-        else:
-            size = (57, 19) if digits == 3 else (64 if kind == "slope" else 76, 19)
-        given = kind == "value" and not node.parents and node in self.walk.names
-        return Slot(
-            kind,
-            "",
-            *size,
-            node,
-            digits,
-            largest,
-            given,
-            look="pill" if kind == "slope" else "tinted",
-        )
-
-    def kinds(self, nodes: Sequence[Value | None]) -> list[str]:
-        """The kinds of slot that these nodes get."""
-        is_graded = any(node in self.graded for node in nodes)
-        return ["value", "gradient"] if is_graded else ["value"]
+    if quantity.operation in VIEWS:
+        nodes = members_of(account, [quantity])
+        used = {q for line in account.lines if line.operation not in VIEWS for q in line.operands}
+        shared = (node for other in used - {quantity} for node in other.entries)
+        return len(set(nodes).difference(shared)) == len(nodes)
+    is_reached = any(node in account.walk.reached for node in quantity.entries)
+    return is_reached or bool(account.steps_into[quantity])
 
 
 def shown_indices(count: int, pinned: Collection[int] = ()) -> list[int | None]:
@@ -101,7 +95,7 @@ def card(plan: Plan, name: str, formula: str, body: Stack, nodes: Sequence[Value
     return Stack([Stack(heading(name, formula, max(body.width, 130))), body, *remarks], gap=1)
 
 
-def number_body(plan: Plan, node: Value, across: bool) -> Stack:
+def _number_body(plan: Plan, node: Value, across: bool) -> Stack:
     """One node's value and gradient, side by side or one above the other."""
     slots = [plan.slot(kind, node, 4) for kind in plan.kinds([node])]
     if len(slots) == 1:
@@ -112,10 +106,10 @@ def number_body(plan: Plan, node: Value, across: bool) -> Stack:
     return Stack(rows, gap=2)
 
 
-def array_body(plan: Plan, quantity: Quantity, across: bool) -> Stack:
+def _array_body(plan: Plan, quantity: Quantity, across: bool) -> Stack:
     """An array's values and gradients as grids, side by side or one above the other."""
     kinds = plan.kinds(quantity.entries)
-    halves = [Stack([words(CAPTIONS[kind]), grid(plan, quantity, kind)]) for kind in kinds]
+    halves = [Stack([words(CAPTIONS[kind]), _grid(plan, quantity, kind)]) for kind in kinds]
     return _with_size(Stack(halves, across, gap=6 if across else 3), quantity)
 
 
@@ -124,13 +118,13 @@ def layer_body(
 ) -> Stack:
     """Several arrays in one box, under the captions W and ∂L/∂W. Vectors may be laid `as_rows`."""
     root = name_text(plan.walk.names[plan.walk.root])
-    tallest = max(grid(plan, quantity, "value", as_rows).height for quantity in quantities)
+    tallest = max(_grid(plan, quantity, "value", as_rows).height for quantity in quantities)
     panels = []
     for quantity in quantities:
         name, halves = name_text(quantity.label), []
         for kind in plan.kinds(quantity.entries):
             caption = words(name if kind == "value" else f"∂{root}/∂{name}", "maths")
-            numbers = grid(plan, quantity, kind, as_rows)
+            numbers = _grid(plan, quantity, kind, as_rows)
             parts: list[Cell | Stack] = [replace(caption, height=22), numbers]
             if not across and numbers.height < tallest:  # so that the gradients are in one row
                 parts.append(Cell("note", "", 1, tallest - numbers.height))
@@ -147,7 +141,7 @@ def _with_size(body: Stack, quantity: Quantity) -> Stack:
     return Stack([body, words(size if len(quantity.shape) > 1 else f"{size} entries")])
 
 
-def grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool = False) -> Stack:
+def _grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool = False) -> Stack:
     """An array's values or gradients, each shaded by its size. A vector may be laid `as_row`."""
     rows, columns = (*quantity.shape, 1, 1)[:2]
     if as_row and columns == 1:
@@ -165,7 +159,7 @@ def unit_grid(plan: Plan, quantity: Quantity, kind: str, rows: int, unit: int) -
     return Stack([words(CAPTIONS[kind]), cells]) if plan.blanks else cells
 
 
-def entry(quantity: Quantity, index: int) -> Value:
+def _entry(quantity: Quantity, index: int) -> Value:
     """An entry's node. For one that does not reach the root, a new node stands in."""
     node = quantity.entries[index]
     return Value(quantity.values[index]) if node is None else node
@@ -187,7 +181,7 @@ def _cells(
         if i is None or j is None:
             dots = "…" if i is not None else "⋮" if j is not None else ""
             return Cell("note", dots, 16 if j is None else sample.width, sample.height)
-        slot = plan.slot(kind, entry(quantity, i * columns + j), largest=largest)
+        slot = plan.slot(kind, _entry(quantity, i * columns + j), largest=largest)
         slot.given |= kind == "value" and quantity.kind != "line"
         return slot
 

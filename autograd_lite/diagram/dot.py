@@ -14,7 +14,7 @@ MARGIN = 8  # around the picture
 NODE_GAP = 18  # between boxes in one rank
 SIDE_GAP = 24  # the same, where an arrow joins them
 RANK_GAP = 24
-LABEL_GAP = {"right": 20, "down": 14}  # on each side of an arrow's label
+LABEL_GAP = {"right": 18, "down": 14}  # on each side of an arrow's label
 
 _FADED = "60"  # a colour's opacity, out of ff
 _TAGS = {"italic": "i", "sub": "sub", "super": "sup"}
@@ -75,7 +75,7 @@ def _add_edges(
         graph.body.append(f"\t{{rank=same {tail} {head}}}\n")
         if side == 1:  # within a rank, Graphviz puts an edge's tail before its head
             tail, head, look["dir"] = head, tail, "back"
-    elif arrangement.beside and not side:
+    elif arrangement.beside and source.kind in ("inner", "hidden"):
         look["weight"] = "8"  # keeps the main line straight
     graph.edge(tail, head, id=arrow.id, **look)
 

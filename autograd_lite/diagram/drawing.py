@@ -5,13 +5,13 @@ from itertools import islice
 from typing import Any
 
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram.cards import NOTEBOOK, Plan
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
 from autograd_lite.diagram.lettering import plain_name, wrap
 from autograd_lite.diagram.levels import plan_diagram
 from autograd_lite.diagram.parts import Cell, Size, Stack, words
 from autograd_lite.diagram.picture import Picture
+from autograd_lite.diagram.plan import NOTEBOOK, Plan
 from autograd_lite.diagram.showing import Numbers
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
@@ -93,8 +93,8 @@ def draw(
 
 def _notes(diagram: Diagram, level: str) -> list[str]:
     """How the picture differs from what was asked for."""
-    if level == "neuron" and diagram.level == "layer":
-        return ["This network is no plain chain of layers, so it is drawn by layer."]
+    if level == "neuron" and diagram.level != level:
+        return [f'This is not a plain chain of layers, so it is drawn at level="{diagram.level}".']
     if any(box.diameter and not box.slots for box in diagram.boxes):
         return ['For the numbers in the units, use level="layer".']
     return []

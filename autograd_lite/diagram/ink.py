@@ -75,6 +75,8 @@ def _ink(cell: Cell, fill: Fill | None, is_lit: bool) -> Ink:
         background, opacity = COLOURS[cell.kind], round(TINT[0] + TINT[1] * shade, 2)
     else:
         background, opacity = COLOURS["paper"], 0.0
+    if look == "bare" and fill.state == "partial":  # a circle has no room for the outline
+        outline = ""
     outline = COLOURS.get("lit" if is_lit else outline, "")
     return Ink(cell, fill, runs, COLOURS[colour], background, opacity, outline)
 
@@ -85,7 +87,7 @@ def stylesheet() -> str:
     It follows the page's `color-scheme`. A page may use `--value`, `--gradient` and `--lit` too.
     """
     colours = {name: f"--{name}:light-dark({a},{b})" for name, (a, b) in PALETTE.items()}
-    shared = [colours.pop(name) for name in ("value", "gradient", "lit")]
+    shared = [colours["value"], colours["gradient"], colours.pop("lit")]
     shape = "> :is(path, ellipse)"
     # Of two rules that are equally specific the later wins, so the order matters.
     rules = [
@@ -106,11 +108,12 @@ def stylesheet() -> str:
         *((f"[data-state={s}] > text", f"fill:var(--{c})") for s, c in _STATE_COLOURS.items()),
         *((f"[data-state={s}] > rect", f"stroke:var(--{c})") for s, c in _STATE_OUTLINES.items()),
         ("[data-state=partial] > rect", "stroke-dasharray:3 2"),
+        (".bare[data-state=partial] > rect", "stroke:none"),
         (f".box.lit {shape}", "stroke:var(--lit);stroke-width:2.5"),
         (".arrow.lit > *", "stroke:var(--lit)"),
         (".arrow.lit > path", "stroke-width:3"),
         (".arrow.lit > polygon", "fill:var(--lit)"),
-        (".slot.lit > rect", "stroke:var(--lit);stroke-width:2"),
+        (".slot.lit[id] > rect", "stroke:var(--lit);stroke-width:2"),
     ]
     return "\n".join(
         [

@@ -68,7 +68,8 @@ def formula_text(formula: Expr) -> str:
     text = re.sub(r"\^(?:\((−?[\d.]+)\)|([\d.]+)(?![\de]))", rf"{SUPER}\1\2{LEVEL}", text)
     text = re.sub(r"(?<=[ǂ)])_([\d,]*\d)", rf"{SUB}\1{LEVEL}", text)
     text = re.sub("[²³ᵀ]", lambda sign: SUPER + normalize("NFKC", sign[0]) + LEVEL, text)
-    return re.sub(r"ǂ(\d+)ǂ", lambda token: names[int(token[1])], text)
+    text = re.sub(r"ǂ(\d+)ǂ", lambda token: names[int(token[1])], text)
+    return re.sub(rf"\^(\w){SUPER}{SUB}", rf"{SUPER}\1", text)  # a plain letter as the power
 
 
 @lru_cache(maxsize=4096)

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from autograd_lite.backprop.expressions import MOST_ROWS
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.diagram.cards import NOTEBOOK, Plan
 from autograd_lite.diagram.chains import Chain
 from autograd_lite.diagram.figure import Diagram
-from autograd_lite.diagram.flow import ByLine, ByOperation
+from autograd_lite.diagram.flow import line_drafts, operation_drafts
 from autograd_lite.diagram.network import network_drafts
 from autograd_lite.diagram.parts import Draft, Size
+from autograd_lite.diagram.plan import NOTEBOOK, Plan
 
 LEVELS = ("auto", "op", "line", "neuron", "layer")
 
@@ -17,6 +17,8 @@ LEVELS = ("auto", "op", "line", "neuron", "layer")
 MOST_BOXES, MOST_ON_A_PAGE = 100, 150
 MOST_IN_A_NETWORK = 30  # beyond that, its matrices say more than its operations
 WIDEST, TALLEST = 1.6, 3.5
+FEWEST_LINES = 3  # that the author named, for them to make a picture of their own
+READABLE = 0.8  # the least scale at which the text can be read with ease
 
 
 def build_diagram(
@@ -45,7 +47,7 @@ def _draft(plan: Plan, level: str) -> Draft:
         level = "layer" if plan.walk.has_network else "auto"
     if level == "auto":
         return _auto(plan)
-    return _best(plan, (ByOperation(plan) if level == "op" else ByLine(plan, level)).drafts())
+    return _best(plan, operation_drafts(plan) if level == "op" else line_drafts(plan, level))
 
 
 def require_level(level: str) -> str:
@@ -72,12 +74,21 @@ def _auto(plan: Plan) -> Draft:
         if walk.has_network and not walk.trouble and _is_small(chain := Chain(walk.by_layer)):
             return _best(plan, network_drafts(plan, chain))
         if len(walk.gradients) <= (MOST_IN_A_NETWORK if walk.has_network else most):
-            draft = _best(plan, ByOperation(plan).drafts())
-            most_room = (plan.frame[0] * WIDEST, plan.frame[1] * TALLEST)
-            is_whole = all(box.kind != "hidden" for box in draft.boxes)
-            if is_whole and (plan.pannable or draft.arrangement.scale(most_room) >= 1):
+            draft = _best(plan, operation_drafts(plan))
+            if _fits(plan, draft):
                 return draft
-    return _best(plan, ByLine(plan, "line").drafts(most))
+    return _best(plan, line_drafts(plan, "line", most))
+
+
+def _fits(plan: Plan, draft: Draft) -> bool:
+    """Whether a picture by operation is whole, and not so large that one by line is better."""
+    if any(box.kind == "hidden" for box in draft.boxes):
+        return False
+    width, height = plan.frame
+    named = sum(bool(node.label) for node in plan.walk.inner)
+    if FEWEST_LINES <= named <= len(plan.walk.inner) / 2 and not plan.blanks:
+        return draft.arrangement.scale(plan.frame) >= (READABLE / 2 if plan.pannable else READABLE)
+    return plan.pannable or draft.arrangement.scale((width * WIDEST, height * TALLEST)) >= 1
 
 
 def _is_small(chain: Chain) -> bool:
@@ -92,11 +103,11 @@ def _best(plan: Plan, drafts: Iterable[Draft]) -> Draft:
     width, height = plan.frame
     scales: list[tuple[float, Draft]] = []
     for draft in drafts:
-        if draft.arrangement.scale(plan.frame) >= plan.legible:
+        scale = draft.arrangement.scale(plan.frame)
+        if scale >= plan.legible:
             return draft
-        scale = min(
-            draft.arrangement.scale((width, height * TALLEST if plan.scrolls else height)), 1
-        )
+        if plan.scrolls and scale < READABLE:
+            scale = READABLE * min(draft.arrangement.scale((width, height * TALLEST)), 1)
         # The earlier ones read better, so a later one must gain something.
-        scales.append((scale * 0.99 ** len(scales), draft))
+        scales.append((scale * 0.96 ** len(scales), draft))
     return max(scales, key=lambda pair: pair[0])[1]

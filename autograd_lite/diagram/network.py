@@ -6,12 +6,11 @@ from itertools import pairwise, product
 
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.diagram import cards
-from autograd_lite.diagram.cards import Plan
 from autograd_lite.diagram.chains import Chain
 from autograd_lite.diagram.columns import Column, fold_tail, in_columns
-from autograd_lite.diagram.flow import line_box
 from autograd_lite.diagram.lettering import as_runs, clip, formula_text, name_text
 from autograd_lite.diagram.parts import Arrow, Box, Cell, Draft, Stack, words
+from autograd_lite.diagram.plan import Plan
 
 DIAMETER, BARE_DIAMETER = 72, 44  # of a unit with its numbers, and with its name alone
 MOST_LABELLED = 6  # in a layer with more weights, numbers on the connections would hide them
@@ -25,7 +24,8 @@ def network_drafts(plan: Plan, chain: Chain) -> Iterator[Draft]:
     apart = None if chain.rows else Chain(plan.walk.by_line)
     details = [(apart, True)] if apart and apart.links else []
     details.append((chain, True))
-    if not plan.pannable:  # on a page, each step needs somewhere to show its result
+    # On a page a step needs a slot for its result, but a batch's would push the weights off it.
+    if chain.rows or not plan.pannable:
         details.append((chain, False))
     if plan.blanks:  # none of which may be left out
         del details[1:]
@@ -84,7 +84,7 @@ class _Network:
         plan, chain, account = self.plan, self.chain, self.chain.account
         leaves = [operand for operand in link.operands if operand not in chain.links]
         is_units = link in chain.in_units
-        column = Column(self._units(link) if is_units else [line_box(plan, account, link)])
+        column = Column(self._units(link) if is_units else [cards.line_box(plan, account, link)])
         if link.kind != "line":
             return column
         name, formula = name_text(link.label), formula_text(account.formula(link))
@@ -96,7 +96,7 @@ class _Network:
             body = cards.card(plan, name, formula, grids, members)
             column.weights = Box(" and ".join(w.label for w in leaves), "weights", body, members)
             return column
-        sides = [line_box(plan, account, leaf) for leaf in leaves]
+        sides = [cards.line_box(plan, account, leaf) for leaf in leaves]
         column.above, column.below = sides[:-1], sides[-1:]
         if is_units:
             column.title = Box(link.label, "label", Stack(cards.heading(name, formula, 160)))

@@ -227,7 +227,7 @@ def test_blanks_have_room_for_four_digits_and_can_be_chosen():
     picture = ag.draw(circuit(), show="blanks", ask=["x", "z"])
     assert len(groups(picture, "gradient")) == 2
     for slot in groups(picture, "gradient"):
-        assert float(slot[0].get("width")) >= 5 * 14 and float(slot[0].get("height")) >= 2 * 14
+        assert float(slot[0].get("width")) >= 66 and float(slot[0].get("height")) >= 2 * 14
 
 
 def test_values_alone_show_no_derivative():

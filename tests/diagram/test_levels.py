@@ -1,3 +1,4 @@
+import random
 import re
 from functools import cache
 
@@ -95,7 +96,8 @@ def test_every_step_has_a_place_and_no_arrow_goes_back(name, level):
     assert all(order[arrow.source] < order[arrow.target] for arrow in diagram.arrows)
     for step in walk.steps[::7]:
         assert diagram.showing([step.node]) and diagram.showing([step.parent])
-    assert 'id="b0"' in diagram.svg({}) if len(diagram.boxes) < 60 else diagram.boxes
+    svg = diagram.svg({})
+    assert all(f'id="{part.id}"' in svg for part in (*diagram.slots, *diagram.arrows))
 
 
 def test_auto_takes_the_level_that_reads_best():
@@ -161,7 +163,7 @@ def test_a_network_that_is_no_chain_says_how_it_is_drawn():
     root = ag.from_formula("h = tanh(W x); g = tanh(W h); L = g·x", W=[[1, 2], [3, 4]], x=[1, 2])
     picture = ag.draw(root, "neuron")
     assert picture.level == "layer"
-    assert "drawn by layer" in words(picture)
+    assert "not a plain chain" in words(picture)
 
 
 def test_a_long_chain_says_how_much_is_not_shown():
@@ -189,3 +191,33 @@ def test_a_compiled_call_is_drawn():
     root = after_backward(ag.jit(lambda x: model(x) ** 2)([1.0, 2.0]))
     [output] = groups(ag.draw(root), "output")
     assert numbers(output, "value") == pytest.approx([root.data], rel=1e-3)
+
+
+def test_a_transpose_never_shows_the_gradient_that_came_by_another_name():
+    A = [[1, 2], [3, 4]]
+    alone = ag.draw(ag.from_formula("B = Aᵀ; L = sum(B ⊙ B)", A=A), show="gradients")
+    assert numbers(box(alone, "B"), "gradient") == [2, 6, 4, 8]
+    shared = ag.draw(ag.from_formula("B = Aᵀ; C = 2 B; L = sum(C ⊙ A)", A=A), show="gradients")
+    assert numbers(box(shared, "A"), "gradient") == [4, 12, 8, 16]
+    assert numbers(box(shared, "B"), "gradient") == []
+
+
+def test_very_many_edges_between_two_nodes_are_one_arrow():
+    assert len(groups(ag.draw(ag.total([Value(1)] * 5000), "op"), "arrow")) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_graphs_show_the_gradients_that_backward_leaves(seed):
+    source = random.Random(seed)
+    nodes = [Value(source.uniform(-1, 1), name) for name in "abc"]
+    for k in range(source.randrange(2, 25)):
+        a, b = source.choices(nodes, k=2)
+        nodes.append(source.choice([a + b, a * b, a - b, a.tanh(), ag.maximum(a, b)]))
+        nodes[-1].label = f"n{k}" if source.random() < 0.5 else None
+    root = after_backward(nodes[-1])
+    for level in ("op", "line"):
+        picture = ag.draw(root, level)
+        for node in ag.topological_order(root):
+            if node.label:
+                shown = numbers(box(picture, node.label), "gradient")
+                assert shown == pytest.approx([node.grad], rel=5e-3)
