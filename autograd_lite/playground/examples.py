@@ -53,8 +53,8 @@ GALLERY = [
     Example(
         "A neuron",
         "Drag b far from 0. The sigmoid flattens, and every gradient before it fades.",
-        "z = w1 x1 + w2 x2 + b\na = σ(z)\nL = (a - y)^2",
-        {"w1": 2, "x1": -1, "w2": -3, "x2": -2, "b": -3, "y": 0},
+        "z = w x + b\na = σ(z)\nL = (a - y)^2",
+        {"w": 2, "x": 1.5, "b": -2, "y": 0},
         rate=0.5,
     ),
     DNN,
@@ -91,19 +91,19 @@ GALLERY = [
             "x3": [1, 1],
             "y": 0.5,
         },
-        rate=0.05,
+        rate=0.005,
     ),
     Example(
         "A convolution",
         "The kernel K is used at four places, so each of its entries has four paths.",
         "Y = conv(X, K)\nA = relu(Y)\nL = sum(A ⊙ A) / 2",
         {"X": [[1, 2, 0], [-1, 3, 1], [2, 0, -2]], "K": [[1, -1], [0.5, 2]]},
-        rate=0.01,
+        rate=0.003,
     ),
     Example(
         "Attention",
         "Train Q and K, and watch each row of A choose the row of V that is nearest its target.",
-        "S = Q Kᵀ / sqrt(2)\nA = softmax(S)\nO = A V\nL = ‖O - T‖² / 4",
+        "S = Q Kᵀ / sqrt(2)\nA = softmax(S)\nE = A V - T\nL = sum(E ⊙ E)",
         {
             "Q": [[1, 0], [0.5, -1]],
             "K": [[1, 1], [0, 2], [-1, 0.5]],
@@ -111,6 +111,5 @@ GALLERY = [
             "T": [[0, -1], [1, 2]],
         },
         weights={"V": False},
-        rate=0.5,
     ),
 ]

@@ -10,6 +10,7 @@ import { Python } from "./python.js";
 import { answered, isSame, pictured, settled, stateOf, weightsOf, withFormula } from "./state.js";
 
 const STEPS_PER_PICTURE = 2;
+const NOTATION = "Try W x, W^T, x^2, exp, log, relu, sigmoid, tanh, softmax, sum or cross_entropy.";
 
 export class Session {
   past = []; // earlier states, for Undo
@@ -188,7 +189,7 @@ export class Session {
     const { formula, inputs, quiz, rate } = this.state;
     const example = this.examples.find((example) => example.formula === formula);
     byId("heading").textContent = example?.title ?? "Your formula";
-    byId("hint").textContent = example?.hint ?? "";
+    byId("hint").textContent = example?.hint || NOTATION;
     byId("quiz-me").ariaPressed = quiz;
     byId("undo").ariaDisabled = this.past.length === 0;
     byId("train").textContent = this.stepsLeft > 0 ? "Stop" : "Train";
