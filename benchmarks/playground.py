@@ -41,7 +41,7 @@ def median_wait(student, name, texts):
 
 def measure(browser, address):
     page = browser.new_page(**LAPTOP)
-    page.route("https://**/*", stand_in_for_cdn)
+    page.route("https://**/*", stand_in_for_cdn())
     page.goto(address)
     page.wait_for_selector("#picture svg")
     times = {"The first picture": page.evaluate("performance.now() / 1000")}

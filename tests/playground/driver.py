@@ -1,6 +1,5 @@
 """Uses the playground as a student does, through its visible controls. The benchmark shares it."""
 
-import re
 import threading
 from contextlib import contextmanager
 
@@ -16,15 +15,18 @@ def running(server):
         server.shutdown()
 
 
-def stand_in_for_cdn(route):
-    """Answer a request to the CDN from node_modules. Other hosts and versions get nothing."""
-    for package, version in VERSIONS.items():
-        if name := re.fullmatch(
-            re.escape(f"{CDN}/npm/{package}@{version}/") + "(.+)", route.request.url
-        ):
-            headers = {"Access-Control-Allow-Origin": "*"}
-            return route.fulfill(path=node_module(package) / name[1], headers=headers)
-    return route.abort()
+def stand_in_for_cdn():
+    """A route that answers for the CDN from node_modules, and for no other host or version."""
+    folders = {f"{CDN}/npm/{name}@{VERSIONS[name]}/": node_module(name) for name in VERSIONS}
+
+    def answer(route):
+        for start, folder in folders.items():
+            if route.request.url.startswith(start):
+                path = folder / route.request.url.removeprefix(start)
+                return route.fulfill(path=path, headers={"Access-Control-Allow-Origin": "*"})
+        return route.abort()
+
+    return answer
 
 
 class Student:
