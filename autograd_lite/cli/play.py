@@ -56,7 +56,12 @@ def _opening(options: argparse.Namespace) -> Example:
     names = Formula(text).inputs(typed)
     if unused := [name for name in typed if name not in names]:
         raise ValueError(f"{unused[0]} has a value, but is not an input of the formula")
-    values = {name: read_value(value) for name, value in typed.items()}
+    values = {}
+    for name, value in typed.items():
+        try:
+            values[name] = read_value(value)
+        except ValueError as error:
+            raise ValueError(f"the value of {name}: {error}") from None
     return Example("Backpropagation playground", "", text.strip(), values)
 
 

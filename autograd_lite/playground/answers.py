@@ -18,6 +18,7 @@ from autograd_lite.playground.inputs import (
     MOST_WORK,
     complete,
     known_names,
+    lifted,
     reshaped,
     shape_of,
 )
@@ -49,8 +50,8 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RuntimeWarning)
             if "read" in request:
-                reply["value"] = read_value(request["read"])
-                _check_size([reply["value"]])
+                _check_size([value := read_value(request["read"])])
+                reply["value"] = value
             elif "reshape" in request:
                 reply["value"] = reshaped(**request["reshape"])
             else:
@@ -109,9 +110,7 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
     caught.clear()  # only the graph on show should warn, not those that were tried
     graph = formula.build(dict.fromkeys(others, 0) | values, MOST_WORK)
     reply["warning"] = str(caught[0].message) if caught else ""
-    if written := {name: leaf.data for name, leaf in graph.inputs.items() if name not in values}:
-        lines = (s.text for s in formula.statements if s.name not in written or s.name in values)
-        reply["lifted"] = {"formula": "\n".join(lines), "values": written}
+    reply["lifted"] = lifted(formula, graph)
 
     walk, view = Walkthrough(graph.root), dict(request.get("view", {}))
     if view.get("level") not in levels_for(walk):  # it was chosen for another formula

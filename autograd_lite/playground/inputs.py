@@ -8,11 +8,11 @@ from itertools import product
 from typing import Any
 
 from autograd_lite.backprop.quantities import flat, nested
-from autograd_lite.formula import Formula, FormulaError
+from autograd_lite.formula import Formula, FormulaError, FormulaGraph
 
 Shape = tuple[int, ...]
 
-MOST_WORK = 2000  # products and sums; a picture of more could not follow a drag
+MOST_WORK = 2000  # nodes and edges; a picture of more could not follow a drag
 MOST_ENTRIES = 600
 MOST_TRIES = 60
 LARGEST = 1e308
@@ -25,7 +25,7 @@ def shape_of(value: Any) -> Shape:
 
     Anything else is refused, as a link may hold anything.
     """
-    if isinstance(value, int | float) and abs(value) < LARGEST:
+    if type(value) in (int, float) and abs(value) < LARGEST:
         return ()
     if isinstance(value, list):
         shapes = {shape_of(item) for item in value}
@@ -62,6 +62,20 @@ def reshaped(name: str, value: Any, text: str) -> Any:
     if columns > 1:
         return nested(entries, (rows, columns))
     return entries if rows > 1 else entries[0]
+
+
+def lifted(formula: Formula, graph: FormulaGraph) -> dict[str, Any] | None:
+    """The formula without lines such as `x = 2`, and their values, which can then be dragged."""
+    names = [statement.name for statement in formula.statements]
+    text, values = formula.text, {}
+    for statement in reversed(formula.statements[:-1]):
+        name = statement.name
+        if name in graph.inputs and name not in formula.places and names.count(name) == 1:
+            value = graph.inputs[name].data
+            if all(map(math.isfinite, flat(value))):
+                values = {name: value} | values
+                text = text[: statement.start] + text[statement.end :].lstrip("; \n")
+    return {"formula": text, "values": values} if values else None
 
 
 def known_names(formula: Formula, names: Iterable[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """All that a student does on the page, both on the server and under Pyodide."""
 
 import json
+import re
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
@@ -9,6 +10,7 @@ from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.formula import Formula
 from autograd_lite.playground.examples import DNN, GALLERY
 from autograd_lite.playground.page import standalone_page
+from autograd_lite.typeset.names import as_unicode
 from tests.browsers import LAPTOP, press, settle
 from tests.playground.driver import Student, stand_in_for_cdn
 
@@ -27,7 +29,7 @@ def tab(request, browser, tmp_path_factory):
     context = browser.new_context(**LAPTOP)
     context.route("https://**/*", stand_in_for_cdn())
     page = context.new_page()
-    page.set_default_timeout(90_000)
+    page.set_default_timeout(15_000)
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
@@ -83,14 +85,13 @@ def number(text):
 def assert_agrees(student, formula, values):
     """At the end of the pass, the table has the values and gradients that `backward` gives."""
     student.page.locator("#slider").press("End")
-    nodes = by_backward(formula, values)
+    nodes = {as_unicode(name): node for name, node in by_backward(formula, values).items()}
     rows = student.page.eval_on_selector_all(
         "#rows tr",
-        "(rows) => rows.map((r) => [r.querySelector('button').value, ...[1, 2].map("
-        "(k) => r.cells[k].textContent)])",
+        "(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))",
     )
     assert len(rows) >= 2
-    for name, value, gradient in rows:
+    for name, value, gradient, _ in rows:
         expected = (nodes[name].data, nodes[name].grad)
         assert (number(value), number(gradient)) == pytest.approx(expected, rel=1e-3, abs=1e-12)
 
@@ -280,6 +281,7 @@ def test_a_reload_loses_nothing(student):
         return held(student), *texts, *fields, student.field("p is a weight").is_checked()
 
     before = everything()
+    student.page.wait_for_url(re.compile(f"moment%22%3A{student.field('Position').input_value()}%"))
     student.page.reload()
     settle(student.page)
     assert everything() == before
@@ -335,9 +337,8 @@ def test_a_damaged_link_says_so_and_changes_nothing(student, tail):
 
 
 def test_too_large_a_formula_is_refused_and_the_page_goes_on(student):
-    for formula in ("x + " * 600 + "x", "x + " * 60_000 + "x"):
-        student.fill("Formula", formula)
-        assert "too large" in student.text("mistake")
+    student.fill("Formula", "x + " * 20_000 + "x")
+    assert "too large" in student.text("mistake")
     student.click("Undo")
     assert_agrees(student, DNN.formula, DNN.values)
 

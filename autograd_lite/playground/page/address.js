@@ -33,23 +33,28 @@ export function addressOf(state) {
   return new URL(`#${fields}`, location.href).href;
 }
 
-// Browsers refuse more than about three changes of address a second over a long stretch, as in
-// a drag. So a burst is written at once, and what follows it is written a little later.
-const ADDRESS_BURST = 20;
-let addressWrites = 0;
+// Browsers refuse a long run of quick changes of address, as in a drag. So a short burst is
+// written at once, and after that the latest address is written at intervals.
+const ADDRESS_BURST = 40;
+let recentWrites = 0;
 let unwritten = null;
 
+function flushAddress() {
+  try {
+    history.replaceState(null, "", unwritten);
+    unwritten = null;
+  } catch {} // Safari's limit is lower still, and the next interval tries again
+}
+
 export function writeAddress(state) {
-  unwritten = addressOf(state);
-  if (unwritten === location.href) unwritten = null;
-  if (!unwritten || addressWrites >= ADDRESS_BURST) return;
-  history.replaceState(null, "", unwritten);
-  unwritten = null;
-  addressWrites += 1;
+  const address = addressOf(state);
+  unwritten = address === location.href ? null : address;
+  if (!unwritten || recentWrites >= ADDRESS_BURST) return;
+  recentWrites += 1;
+  flushAddress();
 }
 
 setInterval(() => {
-  if (unwritten) history.replaceState(null, "", unwritten);
-  else addressWrites = Math.max(0, addressWrites - 1);
-  unwritten = null;
-}, 400);
+  if (unwritten) flushAddress();
+  else recentWrites = Math.max(0, recentWrites - 1);
+}, 100);
