@@ -11,7 +11,7 @@ from autograd_lite.diagram import layout
 from autograd_lite.diagram.drawing import draw
 from autograd_lite.diagram.levels import levels_for
 from autograd_lite.engine.value import Value
-from autograd_lite.formula import Formula, FormulaError, read_value
+from autograd_lite.formula import Formula, FormulaError
 from autograd_lite.playground.descent import descend, nudge
 from autograd_lite.playground.inputs import (
     MOST_ENTRIES,
@@ -21,6 +21,7 @@ from autograd_lite.playground.inputs import (
     lifted,
     reshaped,
     shape_of,
+    typed_value,
 )
 from autograd_lite.stepper.data import page_data
 from autograd_lite.stepper.stepper import Stepper
@@ -50,7 +51,7 @@ def answer(request: Mapping[str, Any]) -> dict[str, Any]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", RuntimeWarning)
             if "read" in request:
-                _check_size([value := read_value(request["read"])])
+                _check_size([value := typed_value(request["read"])])
                 reply["value"] = value
             elif "reshape" in request:
                 reply["value"] = reshaped(**request["reshape"])
@@ -91,7 +92,8 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
     formula = Formula(request["formula"])
     given, earlier = request.get("values", {}), request.get("earlier", {})
     others = known_names(formula, [*given, *earlier, *request.get("known", ())])
-    roles = formula.inputs({*given, *others})
+    needed = formula.inputs({*given, *others})
+    roles = {name: needed[name] for name in sorted(needed, key=formula.places.__getitem__)}
     if len(roles) > MOST_INPUTS:
         raise ValueError(TOO_LARGE.format(f"{MOST_INPUTS} inputs"))
     for known in (given, earlier):

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from autograd_lite.backprop.quantities import flat, nested
-from autograd_lite.formula import Formula, FormulaError, FormulaGraph
+from autograd_lite.formula import Formula, FormulaError, FormulaGraph, read_value
 
 Shape = tuple[int, ...]
 
@@ -43,6 +43,13 @@ def starting_value(name: str, shape: Shape) -> Any:
     return nested(entries, shape)
 
 
+def typed_value(text: str) -> Any:
+    """What was typed in a cell. There, 0,5 can only be a half, though 1,000 could be two things."""
+    if re.fullmatch(r"\W*(0,\d+|\d+,(\d\d?|\d{4,}))\s*", text):
+        text = text.replace(",", ".")
+    return read_value(text)
+
+
 def reshaped(name: str, value: Any, text: str) -> Any:
     """The value in the shape that `text` says. Entries that it already has keep their places.
 
@@ -67,7 +74,8 @@ def reshaped(name: str, value: Any, text: str) -> Any:
 def lifted(formula: Formula, graph: FormulaGraph) -> dict[str, Any] | None:
     """The formula without lines such as `x = 2`, and their values, which can then be dragged."""
     names = [statement.name for statement in formula.statements]
-    text, values = formula.text, {}
+    text = formula.text
+    values: dict[str, Any] = {}
     for statement in reversed(formula.statements[:-1]):
         name = statement.name
         if name in graph.inputs and name not in formula.places and names.count(name) == 1:
@@ -99,8 +107,9 @@ def complete(
     given = {name: values[name] for name in roles if name in values}
     if len(given) == len(roles):
         return given
-    sizes = sorted({size for value in given.values() for size in shape_of(value)})
-    has_arrays = bool(sizes) or any(role != "number" for role in roles.values())
+    likely = [given.get(name, earlier.get(name, 0)) for name in roles]
+    sizes = sorted({size for value in likely for size in shape_of(value)})
+    has_arrays = any(map(shape_of, given.values())) or set(roles.values()) != {"number"}
     choices = {}
     for name, role in roles.items():
         if name in given:
@@ -108,7 +117,12 @@ def complete(
         else:
             guesses = _guesses(name, role, sizes or [2], has_arrays)
             choices[name] = [earlier[name], *guesses] if name in earlier else guesses
-    return _first_that_fits(formula, choices)
+    values, fits = _search(formula, choices)
+    if fits:
+        return values
+    numbers = {name: [given.get(name, starting_value(name, ()))] for name in roles}
+    plain, fits = _search(formula, numbers)
+    return plain if fits else values
 
 
 def _guesses(name: str, role: str, sizes: list[int], has_arrays: bool) -> list[Any]:
@@ -126,8 +140,11 @@ def _guesses(name: str, role: str, sizes: list[int], has_arrays: bool) -> list[A
     return [starting_value(name, shape) for shape in shapes if math.prod(shape) <= MOST_ENTRIES]
 
 
-def _first_that_fits(formula: Formula, choices: Mapping[str, list[Any]]) -> dict[str, Any]:
-    """Count through the choices like an odometer, turning only names that the error could be of."""
+def _search(formula: Formula, choices: Mapping[str, list[Any]]) -> tuple[dict[str, Any], bool]:
+    """The first choices that fit, or else those that got furthest, and whether they fit.
+
+    It counts like an odometer, but turns no name that comes after the line with the error.
+    """
     names = list(choices)
     picks = dict.fromkeys(names, 0)
     furthest, best = -1, {}
@@ -135,17 +152,15 @@ def _first_that_fits(formula: Formula, choices: Mapping[str, list[Any]]) -> dict
         values = {name: choices[name][picks[name]] for name in names}
         try:
             formula.build(values, MOST_WORK)
-            return values
+            return values, True
         except FormulaError as error:
-            end = next((s.end for s in formula.statements if s.end >= error.end), None)
+            end = next((s.end for s in formula.statements if s.end >= error.end), error.end)
             if error.start > furthest:
                 furthest, best = error.start, values
-        suspects = Formula(formula.text[:end]).inputs(names)
-        turnable = [
-            name for name in suspects if picks.get(name, 0) + 1 < len(choices.get(name, ()))
-        ]
+        seen = [name for name in names if formula.places[name].start < end]
+        turnable = [name for name in seen if picks[name] + 1 < len(choices[name])]
         if not turnable:
             break
         picks[turnable[-1]] += 1
         picks |= dict.fromkeys(names[names.index(turnable[-1]) + 1 :], 0)
-    return best
+    return best, False

@@ -125,12 +125,20 @@ def test_a_value_that_is_not_numbers_is_refused(value):
 
 
 @pytest.mark.parametrize(
-    ("text", "value"), [("−0.5", -0.5), (" 1/4 ", 0.25), ("2e-3", 0.002), ("[1; 2]", [1, 2])]
+    ("text", "value"),
+    [
+        ("−0.5", -0.5),
+        (" 1/4 ", 0.25),
+        ("2e-3", 0.002),
+        ("-0,125", -0.125),
+        ("1,5", 1.5),
+        ("[1; 2]", [1, 2]),
+    ],
 )
 def test_what_is_typed_in_a_cell_is_read(text, value):
     assert answer({"read": text}) == {"value": value}
 
 
-@pytest.mark.parametrize("text", ["", "-", "abc", "1/0", "1e999", "0,5"])
+@pytest.mark.parametrize("text", ["", "-", "abc", "1/0", "1e999", "1,000"])
 def test_what_cannot_be_read_is_an_error(text):
     assert list(json.loads(answer_json(json.dumps({"read": text})))) == ["error"]

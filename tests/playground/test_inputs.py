@@ -52,6 +52,15 @@ def test_a_bias_gets_the_size_of_its_layer():
     assert shapes(formula, values=DNN.values)["b"] == (3,)
 
 
+def test_new_names_fit_the_earlier_values_that_come_back():
+    found = shapes("z = W x + b; L = cross_entropy(V relu(z), y)", earlier=DNN.values)
+    assert found == {"W": (3, 2), "x": (2,), "b": (3,), "V": (2, 3), "y": ()}
+
+
+def test_where_no_arrays_fit_numbers_do():
+    assert set(shapes("L = " + " + ".join(f"A{k} b{k}" for k in range(8))).values()) == {()}
+
+
 def test_an_earlier_value_comes_back_where_it_fits():
     reply = answer({"formula": "L = sum(x) y", "earlier": {"x": [4, 5, 6], "y": 7}})
     assert [entry["value"] for entry in reply["inputs"]] == [[4, 5, 6], 7]

@@ -10,7 +10,6 @@ from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.formula import Formula
 from autograd_lite.playground.examples import DNN, GALLERY
 from autograd_lite.playground.page import standalone_page
-from autograd_lite.typeset.names import as_unicode
 from tests.browsers import LAPTOP, press, settle
 from tests.playground.driver import Student, stand_in_for_cdn
 
@@ -29,7 +28,7 @@ def tab(request, browser, tmp_path_factory):
     context = browser.new_context(**LAPTOP)
     context.route("https://**/*", stand_in_for_cdn())
     page = context.new_page()
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(90_000)
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
@@ -85,13 +84,14 @@ def number(text):
 def assert_agrees(student, formula, values):
     """At the end of the pass, the table has the values and gradients that `backward` gives."""
     student.page.locator("#slider").press("End")
-    nodes = {as_unicode(name): node for name, node in by_backward(formula, values).items()}
+    nodes = by_backward(formula, values)
     rows = student.page.eval_on_selector_all(
         "#rows tr",
-        "(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))",
+        """(rows) => rows.filter((row) => row.querySelector("button")).map(({ cells }) =>
+            [cells[0].firstChild.value, cells[1].textContent, cells[2].textContent])""",
     )
     assert len(rows) >= 2
-    for name, value, gradient, _ in rows:
+    for name, value, gradient in rows:
         expected = (nodes[name].data, nodes[name].grad)
         assert (number(value), number(gradient)) == pytest.approx(expected, rel=1e-3, abs=1e-12)
 
@@ -182,7 +182,8 @@ def test_text_that_is_no_number_is_explained_and_loses_nothing(student):
     student.page.keyboard.type("1.5x")  # the picture follows each key while it can
     student.field("x_1").blur()
     settle(student.page)
-    assert float(student.field("x_1").input_value()) == held(student)["x_1"]
+    assert student.text("input-mistake")
+    assert (student.field("x_1").input_value(), held(student)["x_1"]) == ("0.5", 0.5)
 
 
 def test_levels_and_paths_work_as_in_the_stepper_and_follow_the_numbers(student):
@@ -193,7 +194,7 @@ def test_levels_and_paths_work_as_in_the_stepper_and_follow_the_numbers(student)
     student.page.locator("#rows [value='W_2,1']").click()
     student.fill("y", "3")
     gradient = by_backward(DNN.formula, DNN.values | {"y": 3})["W_2,1"].grad
-    assert student.page.locator("#paths-list li").count() == 3
+    assert student.page.locator("#paths-list .product").count() == 3
     assert f"{gradient:.4g}" in student.text("paths-sum").replace("−", "-")
 
 

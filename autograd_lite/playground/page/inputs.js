@@ -48,7 +48,6 @@ export class InputGrids {
   write(cell, number) {
     cell.number = number;
     cell.box.title = number;
-    cell.box.ariaInvalid = null;
     if (!cell.isTyping) cell.box.value = brief(number);
   }
 
@@ -69,7 +68,7 @@ export class InputGrids {
       onchange: () => {
         const reshape = { name, value: grid.value, text: shapeBox.value };
         shapeBox.value = grid.shape;
-        this.read({ reshape }, shapeBox, true, (value) => this.session.setValue(name, value));
+        this.read({ reshape }, true, (value) => this.session.setValue(name, value));
       },
     });
     const table = element("div", { className: "cells" });
@@ -97,12 +96,12 @@ export class InputGrids {
     grid.table.replaceChildren(...grid.cells.map((cell) => cell.box));
   }
 
-  // Shows what Python read from a box, or says why it could not.
-  read(request, box, isFinished, use) {
+  // Uses what Python reads in a box. While the student is still typing, it does not complain.
+  read(request, isFinished, use, giveUp = () => {}) {
     this.session.read(request, (value, complaint) => {
-      box.ariaInvalid = Boolean(complaint) && isFinished;
       byId("input-mistake").textContent = complaint && isFinished ? complaint : "";
       if (!complaint) use(value);
+      else if (isFinished) giveUp();
     });
   }
 
@@ -129,10 +128,11 @@ export class InputGrids {
     };
     box.oninput = () => {
       cell.isTyping = true;
-      this.read({ read: box.value }, box, false, set);
+      this.read({ read: box.value }, false, set);
     };
     box.onchange = () => {
-      if (cell.isTyping) this.read({ read: box.value }, box, true, set);
+      const restore = () => set(edit.was); // the first keys may have made a number
+      if (cell.isTyping) this.read({ read: box.value }, true, set, restore);
     };
     box.onblur = () =>
       this.session.later(() => {

@@ -63,6 +63,7 @@ export class Session {
 
   // Changes that are made while Python is busy pile up, and only the last is sent.
   change(patch, edit = {}, { nudge, place } = {}) {
+    if (edit !== this.edit) byId("input-mistake").textContent = "";
     this.checkpoint(edit);
     this.state = { ...this.state, losses: [], report: {}, ...patch };
     this.stepsLeft = 0;
