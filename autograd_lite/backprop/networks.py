@@ -16,7 +16,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from autograd_lite.backprop.edges import parents
-from autograd_lite.backprop.neurons import Unit, find_units
+from autograd_lite.backprop.neurons import ACTIVATIONS, Unit, find_units
 from autograd_lite.backprop.vectorise import Vectoriser, ids
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array
@@ -24,7 +24,6 @@ from autograd_lite.engine.records import Entry
 from autograd_lite.engine.value import Value
 
 Batch = list[list[Unit]]  # one layer: for each row, its units
-_ACTIVATIONS = (ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.softplus)
 
 
 def recognise(order: Sequence[Value], keep_names: bool = False) -> dict[Value, Entry]:
@@ -39,7 +38,7 @@ def recognise(order: Sequence[Value], keep_names: bool = False) -> dict[Value, E
     if keep_names:
         is_network = is_network and not _has_own_names(units)
     elif len(units) == 1 and len(units[0].weights) > 1:
-        is_network |= any(n.op in _ACTIVATIONS and n.parents[0] is units[0].z for n in order)
+        is_network |= any(n.op in ACTIVATIONS and n.parents[0] is units[0].z for n in order)
     if not is_network:
         return {}
     found = Vectoriser(order, taken={node for unit in units for node in (unit.z, *unit.inside)})
@@ -113,4 +112,6 @@ def _add_layer(found: Vectoriser, batch: Batch, number: int, is_last: bool) -> l
     z = found.add("affine" if biases else "matmul", operands, sums, rows + width, f"z{k}")
     if z.shape:
         found.follow(z, "y" if is_last else None)
+    if is_last:
+        found.name_activation(z, "out")
     return weights

@@ -8,6 +8,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
 ADDITIONS = (ops.add, ops.total)
+ACTIVATIONS = (ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.softplus)
 
 
 class Unit(NamedTuple):

@@ -6,7 +6,7 @@ from math import isclose
 from typing import Any
 
 from autograd_lite.backprop.edges import parents
-from autograd_lite.backprop.neurons import ADDITIONS, is_zero
+from autograd_lite.backprop.neurons import ACTIVATIONS, ADDITIONS, is_zero
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array, as_array
 from autograd_lite.engine.records import Entry, Record, Shape
@@ -85,6 +85,13 @@ class Vectoriser:
             if any(array.record.operation == "input" for array in new):
                 target = None
             waiting += new
+
+    def name_activation(self, sums: Array, name: str) -> None:
+        """Give the activation of these weighted sums a name, if it has none."""
+        for node in self._users.get(sums.entries[0], ()):
+            if node.op in ACTIVATIONS and node in self.places:
+                record = self.places[node][0]
+                record.label = record.label or name
 
     def _add_entrywise(self, array: Array, first: Value, target: str | None) -> None:
         position = ids(first.parents).index(id(array.entries[0]))

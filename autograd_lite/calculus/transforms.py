@@ -79,7 +79,7 @@ class _Call:
             if not original.keys().isdisjoint(node.parents):
                 node.parents = tuple(original.get(parent, parent) for parent in node.parents)
             if node.born > self.start:
-                node.entry = node.neuron = None  # its array's operands were this call's variables
+                node.entry = None  # its array's operands were this call's variables
         return nodes
 
 

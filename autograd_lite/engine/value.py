@@ -9,7 +9,6 @@ from __future__ import annotations
 from itertools import count
 from math import isfinite
 from operator import attrgetter
-from typing import Any
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import real, warn_if_new
@@ -30,17 +29,7 @@ class Value(NumberMethods):
     (15.0, 5.0, 3.0)
     """
 
-    __slots__ = (
-        "_data",
-        "born",
-        "entry",
-        "grad",
-        "label",
-        "local_grads",
-        "neuron",
-        "op",
-        "parents",
-    )
+    __slots__ = ("_data", "born", "entry", "grad", "label", "local_grads", "op", "parents")
 
     def __init__(
         self,
@@ -60,7 +49,6 @@ class Value(NumberMethods):
         self.local_grads = local_grads  # and ∂self/∂parent for each of them
         self.born = next(clock)
         self.entry: Entry | None = None  # its place in a vector or a matrix, if it has one
-        self.neuron: Any = None
 
     def backward(self) -> None:
         """Work out ∂self/∂node for every node that `self` was computed from, in `node.grad`."""

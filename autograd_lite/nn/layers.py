@@ -39,7 +39,6 @@ class Neuron(Module):
         z.label = self.sum_label
         h = z if self.activation is None else lift(self.activation(z))
         h.label = self.label
-        h.neuron = self, _as_inputs(x, len(self.w))
         return h
 
     def __init__(
