@@ -122,7 +122,7 @@ class _Network:
             chain.members(link, entries),
             words(clip(name_text(label), 90, True), "maths"),
         )
-        if not self.numbered:
+        if not self.numbered and link is not chain.account.root:
             return Box(label, kind, Stack([title]), members, max(BARE_DIAMETER, title.width + 6))
         halves = [cards.unit_grid(plan, link, half, chain.rows, j) for half in plan.kinds(entries)]
         if chain.rows or plan.blanks or title.width > 64:

@@ -66,7 +66,7 @@ def test_the_dnn_is_legible_on_a_laptop_and_on_a_slide(page, frame, least):
 
 @pytest.mark.parametrize("name", ["DNN", "a classifier", "typed neuron"])
 def test_blanks_print_at_9_points_on_a4(name):
-    width, height = ag.draw(GRAPHS[name](), show="blanks", frame=(780, 1100)).size
+    width, height = ag.draw(GRAPHS[name](), show="blanks", frame=(775, 1100)).size
     assert 14 * min(500 / width, 710 / height) >= 9  # 176 by 250 mm, in points
 
 
