@@ -1,9 +1,10 @@
 """`draw`: a picture of a computation graph, for a notebook, a slide or a handout."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
+from autograd_lite.backprop.lookup import look_up
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
@@ -102,12 +103,19 @@ def _notes(diagram: Diagram, level: str) -> list[str]:
 
 def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
     """The name and the nodes of what the user means: a node or an array, or the name of either."""
-    if isinstance(key, Array) or (isinstance(key, str) and key not in walk.names.values()):
-        quantity = walk.by_line.find(key) if isinstance(key, Array) else walk.by_line.get(key)
-        if quantity is not None:
-            return quantity.label, [node for node in quantity.entries if node is not None]
-    node = walk.find(key)
-    return walk.names[node], [node]
+    is_name = isinstance(key, str) and look_up(key, walk.labelled) is None
+    if not isinstance(key, Array) and not (is_name and (walk.has_arrays or walk.has_network)):
+        node = walk.find(key)
+        return walk.names[node], [node]
+    if is_name:  # the entries of a network of bare Values have names only by their places
+        stem, _, place = key.rpartition("_")
+        if whole := walk.by_line.get(stem):
+            places = product(*(range(1, size + 1) for size in whole.shape))
+            for index, entry in zip(places, whole.entries, strict=True):
+                if entry is not None and ",".join(map(str, index)) == place:
+                    return key, [entry]
+    quantity = walk.by_line.find(key)
+    return quantity.label, [node for node in quantity.entries if node is not None]
 
 
 def _key(diagram: Diagram) -> list[Stack]:

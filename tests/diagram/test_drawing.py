@@ -19,6 +19,7 @@ from tests.diagram.graphs import (
     numbers,
     place,
     said,
+    students_network,
     texts,
     words,
 )
@@ -194,6 +195,13 @@ def test_highlight_takes_a_matrix_or_one_of_its_entries():
     for key in ("W_2,1", W[1, 0]):
         cells = groups(ag.draw(root, highlight=key), "value")
         assert sorted(said(cell) for cell in cells if cell[0].get("stroke")) == [["3"], ["7"]]
+
+
+def test_highlight_takes_the_names_that_a_students_network_is_drawn_with():
+    root = after_backward(batch(students_network()))
+    assert "4 paths from W⁽²⁾₁,₂ to f" in words(ag.draw(root, highlight="W2_1,2"))
+    with pytest.raises(ValueError, match="did you mean 'W2'"):
+        ag.draw(root, highlight="w2")
 
 
 def test_a_highlighted_entry_of_a_large_matrix_is_not_cut_out():
