@@ -1,10 +1,12 @@
 """What to call each node, and how to print a number, wherever a graph is shown."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 from autograd_lite.engine import ops
+from autograd_lite.engine.records import Entry
+from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 
 DIGITS = 4
@@ -64,21 +66,28 @@ class Namer:
         return next(name for name in names if name not in self.uses and name not in self._reserved)
 
 
-def node_names(order: Sequence[Value]) -> dict[Value, str]:
+def node_names(order: Sequence[Value], network: Mapping[Value, Entry]) -> dict[Value, str]:
     """A name for each node of a topological order; only constants can share one.
 
     A label is kept, with `#1`, `#2` where several nodes have it. An unlabelled constant is its
     number, an unlabelled root is `f`, other leaves are `x1`, `x2` and inner nodes `v1`, `v2`.
+    An unlabelled node of a recognised `network` is named by its place, such as `W1_2,1`.
 
     >>> from autograd_lite import topological_order
-    >>> list(node_names(topological_order(Value(1, "a") * 2 + Value(3))).values())
+    >>> list(node_names(topological_order(Value(1, "a") * 2 + Value(3)), {}).values())
     ['a', '2', 'v1', 'x1', 'f']
     """
-    namer = Namer(str(node.label) for node in order if node.label)
+    labels = {
+        node: entry_label(record.label, record.shape, place)
+        for node, (record, place) in network.items()
+        if record.label and node.op is not ops.constant
+    }
+    labels |= {node: str(node.label) for node in order if node.label}
+    namer = Namer(labels.values())
     names = {}
     for node in order:
-        if node.label:
-            names[node] = namer.keep(str(node.label))
+        if node in labels:
+            names[node] = namer.keep(labels[node])
         elif node.op is ops.constant:
             names[node] = show_number(node.data)
         elif node is order[-1] and "f" not in namer.uses:

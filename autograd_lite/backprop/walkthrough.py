@@ -59,7 +59,7 @@ class Walkthrough:
     @cached_property
     def names(self) -> dict[Value, str]:
         """A name for each node, in order."""
-        return node_names(self.order)
+        return node_names(self.order, self._networks)
 
     @cached_property
     def leaves(self) -> list[Value]:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
-from itertools import product
 from math import prod
 from typing import Any, NoReturn, Self
 
@@ -91,11 +90,10 @@ class Array(FunctionMethods):
         if label is not None and not isinstance(label, str):
             raise TypeError(f"a label is text, not {type(label).__name__}")
         self.record.label = label
-        places = product(*([str(k + 1) for k in range(size)] for size in self.shape))
-        for entry, place in zip(self.entries, places, strict=True):
+        for place, entry in enumerate(self.entries):
             # A view borrows its entries, which keep the names that they have.
             if self.record.operation not in _VIEWS or not (entry.label or entry.entry):
-                entry.label = label and f"{label}_{','.join(place)}"
+                entry.label = label and shapes.entry_label(label, self.shape, place)
 
     def named(self, label: str) -> Self:
         """Set the label and return this array: `z = (W @ x + b).named("z")`."""

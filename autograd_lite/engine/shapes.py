@@ -28,6 +28,13 @@ def in_words(shape: Shape) -> str:
     return f"a vector of {shape[0]}" if shape else "a number"
 
 
+def entry_label(label: str, shape: Shape, place: int) -> str:
+    """The name of an array's entry, counting from 1 as on paper: `W_2,1`."""
+    if len(shape) == 2:
+        return f"{label}_{place // shape[1] + 1},{place % shape[1] + 1}"
+    return f"{label}_{place + 1}" if shape else label
+
+
 def spell(record: Record, depth: int = 2) -> str:
     """An array's name for a message: its label, or else how it was made."""
     if record.label:

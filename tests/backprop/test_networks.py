@@ -145,3 +145,12 @@ def test_weights_with_names_of_their_own_can_stay_scalars():
         root = ag.from_formula(formula, **numbers)
         assert named(root)["x"] == (2,)
         assert named(root, keep_names=True) == {}
+
+
+def test_a_bare_weight_is_called_by_its_place_at_every_level():
+    network = students_network([3, 2, 1], "bias first")
+    loss = sum((network(x) - y) ** 2 for x, y in zip(XS, YS, strict=True))
+    routes = ag.paths(loss, "W1_2,3")
+    [step] = [step for step in ag.backprop_steps(loss, "line") if step.parent.label == "W1"]
+    assert (routes.count, routes.total) == (4, pytest.approx(step.after[1][2]))
+    assert "∂f/∂b2 =" in str(ag.explain(loss, level="line"))
