@@ -83,7 +83,7 @@ def test_a_lesson_in_jupyterlab(lab, tmp_path):
     lab.wait_for_selector(".jp-Cell.jp-mod-active:has-text('6 * 7')")
 
     lab.evaluate("jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})")
-    frame.wait_for_function("matchMedia('(prefers-color-scheme: dark)').matches")
+    until(lambda: frame.evaluate("matchMedia('(prefers-color-scheme: dark)').matches"))
 
     lab.on("dialog", lambda dialog: dialog.accept())
     lab.reload()

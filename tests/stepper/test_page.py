@@ -237,8 +237,8 @@ def test_a_weight_that_four_rows_share_gets_four_contributions_each_in_sight(vis
     settle(page)
     press(page, "End")
     states = []
-    for _ in range(int(page.input_value("#slider"))):
-        if page.inner_text("#title").endswith(f"to {as_unicode(weight.label)}"):
+    while (heading := page.inner_text("#title")).startswith("Backward"):
+        if heading.endswith(f"to {as_unicode(weight.label)}"):
             states.append(table(page)[as_unicode(weight.label)][1:])
             frame = page.locator("#picture").bounding_box()
             for part in (".arrow.lit", ".gradient.changed"):
