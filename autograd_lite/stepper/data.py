@@ -190,7 +190,8 @@ class Scenes:
             opening[f"state-{k}"] = Fill("unreached", "unknown")
         cues = [cue(diagram, moment) for moment in timeline.moments]
         for moment, (fills, _, _) in zip(timeline.moments, cues, strict=True):
-            fills |= _table_fills(moment, rows)
+            if not timeline.is_into_view(moment):
+                fills |= _table_fills(moment, rows)
         strides = ["line"] if diagram.level in BY_LINE else []
         if self.has_edges:
             strides += ["edge", "node"]

@@ -121,15 +121,23 @@ class Stepper:
         ]
 
     def _repr_html_(self) -> str:
-        still = draw(self.root, self.level, show="values" if self._quiz else "gradients")
-        try:
-            return framed(self._page(in_notebook=True)) + still._repr_html_()
-        except TooManyStepsError:
-            return f"{still._repr_html_()}<p>A page holds at most {MOST_STEPS:,} steps.</p>"
+        return self._in_notebook(with_still=True)
 
     def _mime_(self) -> tuple[str, str]:
         """For marimo, which trusts the frame but would show the still picture beside it."""
-        return "text/html", framed(self._page(in_notebook=True))
+        return "text/html", self._in_notebook(with_still=False)
+
+    def _in_notebook(self, with_still: bool) -> str:
+        try:
+            frame = framed(self._page(in_notebook=True))
+        except TooManyStepsError:
+            return f"{self._still()}<p>A page holds at most {MOST_STEPS:,} steps.</p>"
+        return frame + self._still() if with_still else frame
+
+    def _still(self) -> str:
+        return draw(
+            self.root, self.level, show="values" if self._quiz else "gradients"
+        )._repr_html_()
 
     def __repr__(self) -> str:
         if not self.position:

@@ -24,5 +24,9 @@ def cue(diagram: Diagram, moment: Moment) -> Cue:
     if isinstance(step, Step):
         position = step.position
         fills |= diagram.slopes([(step.node, position)])
+    elif step:
+        # A named transpose or slice shares its nodes with another array, but not its gradient.
+        own = {slot.id for box in diagram.boxes if box.name == moment.target for slot in box.slots}
+        fills = {key: fill for key, fill in fills.items() if key in own or not own}
     home = diagram.showing(moment.gradients or moment.nodes)
     return Cue(fills, diagram.between(moment.nodes, moment.parents, position) or home, home)

@@ -117,6 +117,14 @@ class Timeline:
             step=step,
         )
 
+    def is_into_view(self, moment: Moment) -> bool:
+        """Whether it adds to a named transpose or slice, whose nodes are another array's."""
+        step = moment.step
+        if not isinstance(step, LineStep):
+            return False
+        places = filter(None, map(self.account.place, moment.parents))
+        return any(owner is not step.parent for owner, _ in places)
+
     def titles(self) -> list[str]:
         """A title for each moment, as plain text."""
         forward = self.moments[1 : self.seed]

@@ -119,6 +119,16 @@ def test_arrays_go_line_by_line_and_the_current_line_is_marked(visit):
     assert "3.81" in slots(page, "gradient", "final")
 
 
+def test_a_named_transpose_shows_its_own_gradient_and_not_its_matrix_s(visit):
+    formula = "T = Wᵀ; a = T x; b = W x; L = a·b"
+    page = visit(ag.Stepper(ag.from_formula(formula, W=[[1, 2], [3, 4]], x=[1, 2])))
+    press(page, "End")
+    assert {"11", "22", "25", "42"} <= set(slots(page, "gradient", "final"))
+    press(page, "ArrowLeft")
+    assert slots(page, "gradient", "final").count("22") == 1
+    assert table(page)["W₂,₂"] == ["4", "20", "partial"]
+
+
 def test_a_change_of_level_keeps_the_place_in_the_pass(visit):
     page = visit(ag.Stepper(classifier()))
     press(page, "ArrowRight", 9)

@@ -1,7 +1,7 @@
 // A node's paths to the output, each with the local derivatives that Python multiplied along it.
 
 import { byId, element } from "./dom.js";
-import { typeset } from "./maths.js";
+import { shrinkToFit, typeset } from "./maths.js";
 
 const LONGEST = 14; // edges; a longer path loses its middle
 
@@ -48,4 +48,5 @@ export function showPaths(paths, locked, light) {
   );
   byId("spoken").textContent = `${paths.title}. ${locked ? "" : paths.spoken}`;
   light(all);
+  shrinkToFit(byId("paths"));
 }

@@ -9,7 +9,7 @@ import { Stage } from "./stage.js";
 import { reserveRoom, showWorking } from "./working.js";
 
 const PAUSE = 1600; // milliseconds between moments in play
-export const UPRIGHT = matchMedia("(width < 760px) and (orientation: portrait)");
+export const UPRIGHT = matchMedia("(width < 560px) and (orientation: portrait)");
 
 export class StepperPage {
   scene = null;

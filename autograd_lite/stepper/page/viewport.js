@@ -68,8 +68,10 @@ export class Viewport {
 
   get scale() {
     if (this.zoom === "auto") {
-      if (this.fitting * this.textSize >= SMALLEST_TEXT) return this.fitting;
-      return (innerWidth < 1150 ? SMALLEST_TEXT + 0.01 : 0.94 * rem()) / this.textSize;
+      const fitted = this.fitting * this.textSize;
+      // If much of the picture is out of sight anyway, a large screen shows the rest larger.
+      const isRoomy = innerWidth >= 1150 && fitted < 0.75 * SMALLEST_TEXT;
+      return Math.max(fitted, isRoomy ? 0.94 * rem() : SMALLEST_TEXT + 0.01) / this.textSize;
     }
     return this.zoom === "whole"
       ? this.fitting
