@@ -1,6 +1,8 @@
 """What the front end hands to the passes: a graph with no numbers in it, only who uses whom."""
 
-from collections.abc import Iterable, Sequence
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -79,6 +81,18 @@ class Graph:
                 record(op, tuple(values[i] for i in args)) if args else lift(float(digits))
             )
         return [values[i] for i in self.outputs]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Graphs have no cycles, and searching them for some would double the time to compile."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def from_values(

@@ -112,6 +112,14 @@ class Loops:
         """When the last of these numbers is known."""
         return max(self.loops[i].stage for i in self.sources(ids))
 
+    def stages(self, ids: Ints) -> Ints:
+        """The stage of each of these numbers."""
+        return np.array([loop.stage for loop in self.loops]).take(self.owner[ids])
+
+    def position(self, loop: Loop) -> int:
+        """Where the loop is in the list."""
+        return self.owner.item(loop.ids.item(0))
+
     def constants(self, numbers: list[float]) -> Ints:
         """An id for each of these distinct numbers."""
         ids = self.add(ops.constant, (), (len(numbers),))
@@ -166,7 +174,10 @@ class Loops:
                 results[chosen] = self.reduce(op, terms[chosen.repeat(counts)], counts[chosen])
             return results
         table = self.padded(terms, counts, NEUTRAL[op])
-        return self.each(op, *table.T) if longest < FEW else self.add(op, (table,), counts.shape)
+        # A short sum can join the loops around it, unless its terms lie side by side.
+        if longest < FEW or (longest <= 2 * FEW and terms[1] != terms[0] + 1):
+            return self.each(op, *table.T)
+        return self.add(op, (table,), counts.shape)
 
     def padded(self, ids: Ints, counts: Ints, filler: float) -> Ints:
         """A row for each count, which takes that many of the ids and is then filled up."""
@@ -177,6 +188,13 @@ class Loops:
         table[np.arange(longest) < counts[:, None]] = ids
         return table
 
+    def dense(self, ids: Ints) -> Ints:
+        """The same numbers. If padding parts them, they are copied once for all their readers."""
+        sources = self.sources(ids)
+        if len(sources) == 1 or all(self.loops[i].op is not ops.constant for i in sources):
+            return ids
+        return self.add(ops.identity, (ids.ravel(),), (ids.size,)).reshape(ids.shape)
+
     def product(self, left: Ints, right: Ints, prefer: int | None, over_rows: bool = False) -> Ints:
         """For each b, i and j, the sum over k of left[b, i, k] × right[b, j, k].
 
@@ -185,7 +203,7 @@ class Loops:
         """
         sizes = left.shape[1], right.shape[1]
         costs = [-(-sizes[s] // 8) * (sizes[1 - s] + (0 if s == prefer else 6)) for s in (0, 1)]
-        if costs[0] < costs[1]:
+        if prefer == 0 if self.tiled and not over_rows else costs[0] <= costs[1]:
             shape = len(left), sizes[1], sizes[0]
             return self.add(ops.dot, (right, left), shape, over_rows=over_rows).swapaxes(1, 2)
         return self.add(ops.dot, (left, right), (len(left), *sizes), over_rows=over_rows)

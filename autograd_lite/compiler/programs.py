@@ -9,10 +9,11 @@ import numpy as np
 
 from autograd_lite.compiler.backend import native
 from autograd_lite.compiler.backend.layout import Layout
+from autograd_lite.compiler.backend.lower import lower
 from autograd_lite.compiler.backend.native import Floats, Program
 from autograd_lite.compiler.backend.update import add_update
 from autograd_lite.compiler.frontend.trace import Trace
-from autograd_lite.compiler.graph import Graph
+from autograd_lite.compiler.graph import Graph, collector_paused
 from autograd_lite.compiler.loops import NONE, Ints, Loops, Stage
 from autograd_lite.compiler.passes.gradient import Gradient
 from autograd_lite.compiler.passes.group import group
@@ -42,6 +43,7 @@ class Trainer(NamedTuple):
 
 
 @lru_cache(CACHED_PROGRAMS)
+@collector_paused()
 def forward_program(graph: Graph) -> Program:
     """Reports every output for each row of a tile."""
     loops, outputs = group(simplify(graph), tiled=True, least_fill=1)
@@ -50,6 +52,7 @@ def forward_program(graph: Graph) -> Program:
 
 
 @lru_cache(CACHED_PROGRAMS)
+@collector_paused()
 def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> Slopes:
     """Reports the value and the wanted slopes, summed over the rows if there are any.
 
@@ -66,6 +69,7 @@ def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> Sl
 
 
 @lru_cache(CACHED_PROGRAMS)
+@collector_paused()
 def training_program(
     graph: Graph, trained: int, update: Graph, tile: int, careful: bool
 ) -> Trainer:
@@ -97,7 +101,9 @@ def _for_gradient(graph: Graph, tile: int, careful: bool) -> tuple[Loops, Ints]:
 def _lay_out(loops: Loops, outputs: Ints, gradients: Ints, tile: int) -> Layout:
     by_row = sum(loop.ids.size for loop in loops.loops if loop.stage is Stage.ROW)
     tile = tile_for(tile, min(tile, NUMBERS_IN_A_TILE // by_row)) if by_row else 1
-    return Layout(loops, outputs, gradients, native.host(), tile)
+    layout = Layout(loops, outputs, gradients, native.host(), tile)
+    lower(layout)
+    return layout
 
 
 def evaluate(graph: Graph, shared: Sequence[float] | Floats, table: Floats) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from autograd_lite.compiler.backend.native import Floats
 from autograd_lite.compiler.frontend.trace import trace
 from autograd_lite.compiler.frontend.update import trace_update
+from autograd_lite.compiler.graph import collector_paused
 from autograd_lite.compiler.loops import Ints
 from autograd_lite.compiler.programs import (
     check_targets,
@@ -30,7 +31,7 @@ ROWS_SHUFFLED_AT_ONCE = 20_000
 
 def train(task: Task) -> None:
     """Run the task's epochs."""
-    with task.progress.waiting("compiling"):
+    with task.progress.waiting("compiling"), collector_paused():
         run = _Run(task)
     try:
         for order in _row_orders(task):
@@ -103,6 +104,7 @@ class _Run:
         self.careful, self.trainer, self.weights, self.states = careful, trainer, weights, states
         self.cells, self.last_finite = cells, cells.copy()
 
+    @collector_paused()
     def hand_back(self) -> None:
         """Give the model and the optimiser their numbers."""
         cells, optimizer = self.last_finite, self.task.optimizer

@@ -36,7 +36,7 @@ def _times(a: Reg, b: Reg) -> Reg:
 def _power(x: Reg, exponent: Reg) -> Reg:
     """A small constant power needs no call of the C library."""
     count = exponent.number or 0
-    if abs(count) == 0.5:  # unlike sqrt, pow gives +0 for −0 and inf for −inf
+    if abs(count) in (0.5, 1.5):  # unlike sqrt, pow gives +0 for −0 and inf for −inf
         x, count = x.equals(-inf).pick(inf, (x + 0.0).intrinsic("sqrt")), 2 * count
     if abs(count) not in (1, 2, 3, 4):
         return x.intrinsic("pow", exponent)
@@ -91,7 +91,7 @@ INSTRUCTIONS: dict[Op, Callable[..., Reg]] = {
     ops.where:      lambda condition, a, b: condition.differs(0.0).pick(a, b),
     ops.dot:        _dot,
     ops.total:      lambda *xs: reduce(operator.add, xs),
-    ops.peak:       lambda *xs: reduce(_maximum, xs),
+    ops.peak:       lambda *xs: reduce(lambda a, b: (a > b).pick(a, b), xs),
     ops.softmax:    operator.truediv,
     ops.identity:   lambda x: x,
     ops.detach:     lambda x: x,

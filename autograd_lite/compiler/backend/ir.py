@@ -179,6 +179,10 @@ class Code:
         constant.number = number
         return constant
 
+    def lane_numbers(self, lanes: int) -> Reg:
+        """The vector 0, 1, 2, ..."""
+        return Reg(self, "i64", lanes, f"<{', '.join(f'i64 {lane}' for lane in range(lanes))}>")
+
     @contextmanager
     def loop(
         self, stop: Index, step: Index = 1, carried: list[Reg] | None = None

@@ -162,34 +162,27 @@ class Reduce:
 
 @dataclass(frozen=True)
 class Fold:
-    """A sum or a peak whose `length` terms lie side by side. Each is a product of `factors`.
+    """Sums or peaks whose terms lie side by side. Each term is a product of `factors`.
 
-    A record has the target, and where each factor starts.
+    A record has the target, the number of terms and where each factor starts.
     """
 
     op: Op
     factors: int
-    length: int
     lanes: int
 
     def write(self, frame: Frame) -> None:
         """Write the loops."""
         code, lanes, combine = frame.code, self.lanes, INSTRUCTIONS[self.op]
         neutral = code.constant(NEUTRAL[self.op], "double", lanes)
-        with frame.records(1 + self.factors) as record:
-            starts = [frame.cell(record, 1 + i) for i in range(self.factors)]
-
-            def terms(k: Index) -> Reg:
+        with frame.records(2 + self.factors) as record:
+            count, results = record.entry(1), [neutral]
+            starts = [frame.cell(record, 2 + i) for i in range(self.factors)]
+            with code.loop(count, lanes, results) as k:
                 first, *second = (start.offset(k).load(lanes=lanes) for start in starts)
-                return first * second[0] if second else first
-
-            results = [neutral]
-            if rest := self.length % lanes:
-                picks = [*range(rest), *[lanes] * (lanes - rest)]
-                results = [terms(self.length - rest).shuffle(neutral, picks)]
-            if self.length > rest:
-                with code.loop(self.length - rest, lanes, results) as k:
-                    results[0] = combine(results[0], terms(k))
+                is_inside = code.lane_numbers(lanes) < (count - k).spread(lanes)
+                terms = is_inside.pick(first * second[0] if second else first, neutral)
+                results[0] = combine(results[0], terms)
             [result] = results
             while half := result.lanes // 2:
                 halves = (result.shuffle(result, range(i, i + half)) for i in (0, half))

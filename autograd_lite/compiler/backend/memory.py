@@ -18,6 +18,7 @@ class Call(NamedTuple):
     extra: Ints = NONE
     depth: int = 0
     per_row: bool = False
+    extra_if_not_full: Ints = NONE
 
 
 class Memory:
@@ -25,6 +26,7 @@ class Memory:
 
     def __init__(self, lanes: int) -> None:
         self.lanes, self.size = lanes, 0
+        self.zeros = -1  # the start of a vector of them
         self.calls: dict[Stage, list[Call]] = {stage: [] for stage in Stage}
         self._sizes: dict[int, int] = {}
         self._free: dict[tuple[Stage | None, int], list[int]] = defaultdict(list)
@@ -67,6 +69,8 @@ class Memory:
         start = self.allocate(height * stride + lanes, stage if reuse else None)
         targets = start + np.arange(height)[:, None] * stride + np.arange(width)
 
+        sources = np.where(sources == self.zeros, self.zeros + np.arange(width) % lanes, sources)
+
         # A vector is moved whole, and the next one overwrites what it brought too much.
         gaps, first = np.diff(sources), np.ones((height, 1), bool)
         plans = [
@@ -93,6 +97,11 @@ class Memory:
             written = targets[:, ::lanes][chosen[:, None] + np.arange(kept)].swapaxes(1, 2)
             table = np.dstack([sources[chosen][:, columns], written])
             self.calls[stage].append(Call(Transpose(kept, lanes), table))
+
+
+def is_along(cells: Ints, gap: int) -> bool:
+    """Whether each cell is `gap` after the one before it, along the last axis."""
+    return bool((cells[..., 1:] - cells[..., :-1] == gap).all())
 
 
 def _piece_starts(begins_run: Ints, longest: int) -> Ints:

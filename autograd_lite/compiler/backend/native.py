@@ -40,7 +40,11 @@ class Program:
         """After each batch, the code copies out `reported` cells, from the first output's on."""
         self.layout, self.reported = layout, reported
         machine, calls = layout.machine, chain(*layout.memory.calls.values())
-        tables = [table.ravel() for call in calls for table in (call.table, call.extra)]
+        tables = [
+            table.ravel()
+            for call in calls
+            for table in (call.table, call.extra, call.extra_if_not_full)
+        ]
         self._tables = np.concatenate(tables).astype(np.int32)  # the code points into these
         self.llvm_ir = _write_module(layout, reported, self._tables.ctypes.data)
         target = llvm.Target.from_triple(llvm.get_process_triple())
@@ -112,10 +116,14 @@ def _write_module(layout: Layout, reported: int, address: int) -> str:
     def run(stage: Stage, rows: Reg = one, done: Reg = one) -> None:
         nonlocal address
         is_first_tile = done.equals(0)
-        for kernel, table, extra, depth, per_row in layout.memory.calls[stage]:
+        for kernel, table, extra, depth, per_row, other in layout.memory.calls[stage]:
             name = names.get(kernel) or names.setdefault(kernel, _write_kernel(module, kernel))
-            starts = [f"ptr inttoptr (i64 {address + 4 * n} to ptr)" for n in (0, table.size)]
-            address += 4 * (table.size + extra.size)
+            starts = []
+            for part in (table, extra, other):
+                starts.append(Reg(code, "ptr", 1, f"inttoptr (i64 {address} to ptr)"))
+                address += 4 * part.size
+            if other.size:
+                starts[1] = rows.equals(layout.tile).pick(starts[1], starts[2])
             terms = rows * depth if per_row else one.like(depth)
             arguments = cells, starts[0], one.like(table.size), starts[1], terms, is_first_tile
             code.do(f"call void @{name}({', '.join(map(str, arguments))})")

@@ -27,6 +27,9 @@ LARGEST_ANGLE = 1e5
 # Below this, the series need no help.
 SMALL_ANGLE = math.pi / 3
 
+# A function with fewer instructions than this is still quick to compile.
+SHORT = 200
+
 Function = Callable[[Reg], Reg]
 
 
@@ -44,15 +47,22 @@ def _subroutine(body: Function) -> Function:
     return call
 
 
-@_subroutine
+def _inline_in_loops(body: Function) -> Function:
+    """In a short vector loop the function is written out, so its constants stay in registers."""
+    call = _subroutine(body)
+    return wraps(body)(lambda x: (body if x.lanes > 1 and len(x.code.lines) < SHORT else call)(x))
+
+
+@_inline_in_loops
 def exp(x: Reg) -> Reg:
     """e ** x = 2 ** n × e ** r."""
-    n, rest = _exp_parts(_at_most((x < -746.0).pick(-746.0, x), 710.0))
+    is_zero = x < -746.0  # as under a mask. Getting there by underflow would be slow
+    n, rest = _exp_parts(_at_most(is_zero.pick(0.0, x), 710.0))
     half = n >> 1  # 2 ** n itself may be out of range when the result is not
-    return (rest + 1.0) * _two_to(half) * _two_to(n - half)
+    return is_zero.pick(0.0, (rest + 1.0) * _two_to(half) * _two_to(n - half))
 
 
-@_subroutine
+@_inline_in_loops
 def tanh(x: Reg) -> Reg:
     """t / (t + 2), where t = e ** 2|x| − 1 is formed without cancellation."""
     n, rest = _exp_parts(_at_most(abs(x), 20.0) * 2.0)

@@ -15,7 +15,7 @@ from autograd_lite.compiler.frontend.reach import Reach
 from autograd_lite.compiler.frontend.swaps import swapped_methods
 from autograd_lite.compiler.frontend.tracer import Tracer
 from autograd_lite.compiler.frontend.watch import Watch, WriteOnly, holding
-from autograd_lite.compiler.graph import OPERATIONS, Graph, from_values
+from autograd_lite.compiler.graph import OPERATIONS, Graph, collector_paused, from_values
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.rows import is_row
@@ -71,6 +71,7 @@ class Trace:
         return mine == theirs and self.graph == other.graph
 
 
+@collector_paused()
 def trace(
     run: Callable[[], Any], uses: Sequence[Any], shared: Sequence[Value], columns: Sequence[Value]
 ) -> Trace:

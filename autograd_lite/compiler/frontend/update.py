@@ -5,7 +5,6 @@ from typing import Any
 
 from autograd_lite.compiler.frontend.trace import trace
 from autograd_lite.compiler.frontend.tracer import Setting
-from autograd_lite.compiler.frontend.watch import Watch
 from autograd_lite.compiler.graph import Graph, lookup
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.optimizers import Optimizer
@@ -43,10 +42,7 @@ def _trace_update(optimizer: Optimizer) -> tuple[Graph, list[float]]:
         return [steps + 1, new_weight, *new_state]
 
     shared = [size, steps, *settings.values()]
-    watch = Watch(stand_in.update)
     traced = trace(step, [stand_in.update], shared, columns)
-    if watch.changed():
-        raise TypeError("update changes something, but all that it remembers must be in its state")
     if len(traced.shared) > len(shared) or len(traced.graph.outputs) != len(columns):
         raise TypeError("update must compute a weight and state_size numbers from its arguments")
     if traced.draws or any(node.op is lookup for node in traced.graph.nodes):

@@ -54,12 +54,12 @@ def _can_join(program: Loops, loop: Loop, run: list[Loop], inside: set[int]) -> 
     if (loop.stage, len(loop.ids)) != (first.stage, len(first.ids)):
         return False
     return len(loop.ids) == 1 or all(
-        program.sources(operand).isdisjoint(inside) or is_whole(program, operand)
+        program.sources(operand).isdisjoint(inside) or _is_whole(program, operand)
         for operand in loop.operands
     )
 
 
-def is_whole(program: Loops, ids: Ints) -> bool:
+def _is_whole(program: Loops, ids: Ints) -> bool:
     """Whether these are all the results of one loop, in their order."""
     made = program.loops[program.owner.item(ids.item(0))].ids
     return made is ids or (made.shape == ids.shape and bool((made == ids).all()))

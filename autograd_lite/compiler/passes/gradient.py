@@ -89,6 +89,7 @@ class _Sweep:
     def __init__(self, gradient: Gradient, counting: bool = False, careful: bool = False) -> None:
         self.gradient, self.new, self.moving = gradient, gradient.new, gradient.moving
         self.counting, self.careful = counting, careful
+        self.pooled: dict[Loop, Ints] = {}
         # By the position of the targets' loop, and whether the terms are those of one row.
         self.shares: dict[tuple[int, bool], list[Share]] = defaultdict(list)
         # Products that are put off until they are needed, so that all with one target are one.
@@ -134,12 +135,25 @@ class _Sweep:
                 )
                 term = opened[position, k] = new.each(ops.where, is_on, upstream, 0.0)
             else:
-                term = new.each(ops.mul, upstream, *new.inline(slope.local, *arrays))
+                term = new.each(ops.mul, upstream, self._local(loop, slope, arrays))
                 if self.careful:
                     term = new.each(ops.where, opened[position, k], term, 0.0)
             self._send(arrays[k], term, loop.stage is Stage.ROW)
 
+    def _local(self, loop: Loop, slope: Slope, arrays: list[Ints]) -> Ints:
+        """A simulation takes its sines one after another, but can get all their cosines at once."""
+        if loop.op in (ops.sin, ops.cos) and len(loop.ids) == 1:
+            if loop not in self.pooled:
+                look = loop.op, loop.stage, 1
+                alike = [x for x in self.gradient.forward if (x.op, x.stage, len(x.ids)) == look]
+                arrays = list(np.hstack([[*x.operands, x.ids] for x in alike]))
+                [locals_] = self.new.inline(slope.local, *arrays)
+                self.pooled.update(zip(alike, locals_[:, None], strict=True))
+            return self.pooled[loop]
+        return self.new.inline(slope.local, *arrays)[0]
+
     def _through_dot(self, loop: Loop, upstream: Ints) -> None:
+        upstream = self.new.dense(upstream)
         for side in (0, 1):
             target, other = loop.operands[side], loop.operands[1 - side].swapaxes(1, 2)
             carried = upstream.swapaxes(1, 2) if side else upstream

@@ -58,8 +58,8 @@ def group(graph: Graph, tiled: bool, least_fill: float) -> tuple[Loops, Ints]:
 def _add_entrywise(new: Loops, op: Op, operands: Ints) -> Ints:
     """Members go in the order of their most varied operand, which can then be read straight on."""
 
-    def variety(operand: Ints) -> tuple[int, int]:
-        return len(np.unique(operand)), operand.item(0)
+    def variety(operand: Ints) -> tuple[bool, int, int]:
+        return operand.item(0) not in new.numbers, len(np.unique(operand)), operand.item(0)
 
     keys = operands[:1] if op is edge else sorted(operands, key=variety)
     order = np.lexsort(keys)

@@ -96,8 +96,13 @@ def _hand_out(results: Ints, batch: list[Block], made: Ints) -> None:
 
 
 def _table(new: Loops, ids: Ints, vectors: list[Vector], depth: int) -> Ints:
-    table = new.padded(ids[list(chain(*vectors))], np.array(list(map(len, vectors))), 0.0)
-    return np.hstack([table, new.full((len(table), depth - table.shape[1]), 0.0)])
+    lengths = np.array(list(map(len, vectors)))
+    table = new.padded(ids[list(chain(*vectors))], lengths, 0.0)
+    return (
+        table
+        if lengths.min() == depth
+        else new.dense(np.hstack([table, new.full((len(table), depth - table.shape[1]), 0.0)]))
+    )
 
 
 def _lengthened(pairs: list[tuple[Vector, Vector]]) -> list[tuple[Vector, Vector]]:

@@ -1,7 +1,7 @@
 """The engine's derivative rules as small graphs, which is all the calculus that the passes have."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from autograd_lite.calculus.graph import nodes_since
@@ -74,9 +74,16 @@ def _cross_entropy(index: Value, *logits: Value) -> Any:
     return ops.peak(*logits) - picked + nan_if_infinite + _above_peak(logits)
 
 
+def _tournament(winner: Op, *xs: Value) -> Value:
+    """A knock-out tournament, whose rounds can each be one loop."""
+    while half := len(xs) // 2:
+        xs = (*map(winner, xs[:half], xs[half:]), *xs[2 * half :])
+    return xs[0]
+
+
 COMPOUND: dict[Op, Callable[..., Any]] = {
     ops.logsumexp: lambda *xs: ops.peak(*xs) + _above_peak(xs),
     ops.cross_entropy: _cross_entropy,
-    ops.largest: ops.peak,
-    ops.smallest: lambda *xs: -ops.peak(*(-x for x in xs)),
+    ops.largest: partial(_tournament, ops.maximum),
+    ops.smallest: partial(_tournament, ops.minimum),
 }
