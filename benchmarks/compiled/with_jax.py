@@ -81,8 +81,11 @@ def recurrent(size, w, X):
 
 
 def convolutional(size, w, X):
-    # Slices and a matrix product are several times quicker here than lax.conv in float64.
     images, n = X.reshape(-1, size.side, size.side), size.side - 2
+    if len(X) == 1:  # lax.conv is the quicker for one image, and a matrix product for a batch
+        z = lax.conv(images[:, None], w["K"].reshape(-1, 1, 3, 3), (1, 1), "VALID")
+        h = jax.nn.relu(z + w["b"][:, None, None]).reshape(-1, n // 2, 2, n // 2, 2)
+        return h.max((2, 4)).reshape(1, -1) @ w["V"].T
     windows = jnp.stack([images[:, a : a + n, b : b + n] for a in range(3) for b in range(3)], -1)
     h = jax.nn.relu(windows @ w["K"].T + w["b"]).reshape(len(X), n // 2, 2, n // 2, 2, -1)
     return h.max((2, 4)).transpose(0, 3, 1, 2).reshape(len(X), -1) @ w["V"].T

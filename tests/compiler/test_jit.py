@@ -8,6 +8,7 @@ import sys
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -208,3 +209,49 @@ def test_a_decorated_method_says_what_to_write():
 
     with pytest.raises(TypeError, match=r"write jit\(model.loss\)"):
         Model().loss(1)
+
+
+def test_a_frame_s_columns_are_those_that_fit_saw():
+    frame, model = pd.DataFrame({"a": [1.0, 2, 3], "b": [5.0, 3, 0]}), nn.MLP(2, [1], seed=0)
+    options = {"loss": nn.squared_error, "optimizer": nn.SGD(model.parameters(), 0.01), "epochs": 1}
+    ag.fit(model, frame, [0, 1, 2], **options)
+    swapped, loss = frame[["b", "a"]], ag.jit(lambda x, y: nn.squared_error(model(x), y))
+    assert_allclose(ag.jit(model).map(swapped), model.predict(frame))
+    assert loss.mean(frame, [0, 1, 2]).data > 0
+    with pytest.raises(ValueError, match=r"fitted on the columns \['a', 'b'\]"):
+        loss.mean(swapped, [0, 1, 2])
+    with pytest.raises(ValueError, match="fitted on the columns"):
+        ag.jit(model).map(frame.rename(columns={"a": "c"}))
+    with pytest.raises(ValueError, match="different indexes"):
+        loss.mean(frame[::-1], frame["a"])
+
+
+def test_native_code_is_given_only_the_types_that_it_reads(compilations):
+    ag.jit(lambda x: 2 * x).map([1])
+    [program] = compilations
+    table, whole = np.float32([[1, 0], [2, 0], [3, 0]])[:, :1], np.int32
+    reports = program.run(program.new_cells(), table, whole([2, 0, 1]), whole([0, 3]))
+    assert reports[0, :3].tolist() == [6, 2, 4]
+
+
+def test_an_old_llvmlite_is_named_with_the_way_to_upgrade():
+    script = "import llvmlite, autograd_lite; llvmlite.__version__ = '0.44.0'; autograd_lite.jit"
+    error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert "needs llvmlite 0.45 or later, but this is 0.44.0" in error
+    assert "pip install --upgrade numba" in error
+
+
+@pytest.mark.parametrize("folder", ["site-packages", "vendored"])
+def test_numpy_may_be_installed_anywhere(folder, tmp_path):
+    (second := tmp_path / folder).mkdir()
+    for path in Path(np.__file__).parents[1].glob("numpy*"):
+        (second / path.name).symlink_to(path)
+    script = f"""
+import sys
+sys.path.insert(0, {str(second)!r})
+import numpy as np, autograd_lite as ag
+assert {folder!r} in np.__file__
+fast = ag.jit(lambda x: np.mean(np.tanh(np.array([x, x]))) * np.ma.ones(1).sum())
+print(fast(ag.Value(0)).local_grads)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(1.0,)\n"

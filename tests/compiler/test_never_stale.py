@@ -1,17 +1,28 @@
 """After any change, a compiled function gives the new result or an error, never the old result."""
 
+import array
+import datetime
+import decimal
 import functools
 import itertools
+import logging
 import math
+import pathlib
 import random
+import re
+import sqlite3
 import sys
+import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import autograd_lite as ag
 from autograd_lite import nn
+from autograd_lite.compiler.frontend.tracer import Tracer
 
 SCALE = 2
 
@@ -127,12 +138,12 @@ def test_changes_inside_containers_arrays_and_objects():
 
     settings, module = Settings(), types.ModuleType("config")
     settings.own = module.number = 1
-    table, array, values = {"list": [1]}, np.ones(2), [ag.Value(1)]
+    table, ones, values = {"list": [1]}, np.ones(2), [ag.Value(1)]
 
     def f(extra, x, default=table):
         return x * settings.total() * module.number * sum(default["list"]) * extra[1] * values[0]
 
-    bound = functools.partial(f, array)
+    bound = functools.partial(f, ones)
     fast = ag.jit(bound)
     for change in (
         lambda: None,
@@ -141,7 +152,7 @@ def test_changes_inside_containers_arrays_and_objects():
         lambda: setattr(module, "number", 2),
         lambda: table["list"].append(4),
         lambda: table.update(list=[7]),
-        lambda: array.fill(3),
+        lambda: ones.fill(3),
         lambda: values.insert(0, ag.Value(1)),
     ):
         change()
@@ -218,3 +229,193 @@ def test_state_carried_from_call_to_call_is_refused(rule):
     with pytest.raises(TypeError, match="keeps something from one call"):
         ag.fit(model, [1], [0], epochs=1, jit=True, **options)
     assert model.w.data == 2
+
+
+def fit_line(loss, jit=True):
+    w = ag.Value(0)
+    options = {"optimizer": nn.SGD([w], 0.1), "epochs": 30, "jit": jit}
+    ag.fit(lambda row: w * row[0], [1], [2], loss=lambda z, y: loss(z, y, w), **options)
+    return w.data
+
+
+CALLS = 0
+
+
+def counting_losses():
+    """Each adds a penalty from its fifth call on, and keeps the count in another way."""
+    count, holder, table, cell, log = 0, types.SimpleNamespace(n=0), {"n": 0}, [0], []
+    numbers, seen, ticks = np.zeros(1), set(), itertools.count()
+
+    def in_closure():
+        nonlocal count
+        count += 1
+        return count
+
+    def in_global():
+        global CALLS
+        CALLS += 1
+        return CALLS % 1000
+
+    def in_attribute():
+        holder.n += 1
+        return holder.n
+
+    def in_item(held, key):
+        held[key] += 1
+        return held[key]
+
+    return [
+        in_closure,
+        in_global,
+        in_attribute,
+        functools.partial(in_item, table, "n"),
+        functools.partial(in_item, cell, 0),
+        functools.partial(in_item, numbers, 0),
+        lambda: log.append(0) or len(log),
+        lambda: seen.add(len(seen)) or len(seen),
+        lambda: next(ticks),
+    ]
+
+
+@pytest.mark.parametrize("calls", counting_losses())
+def test_a_count_that_matters_only_later_is_refused(calls):
+    with pytest.raises(TypeError, match=r"keeps something from one call|cannot be watched"):
+        fit_line(lambda z, y, w: (z - y) ** 2 + (w * w if calls() >= 5 else 0))
+
+
+def test_what_is_only_stored_or_logged_is_allowed(caplog):
+    class Keeping(nn.Module):
+        def __init__(self):
+            self.w, self.log, self.history = ag.Value(2), [], {"sizes": []}
+
+        def __call__(self, x):
+            self.x, self.steps = x, []
+            self.steps.append(self.w * x[0])
+            self.log.append(self.steps[-1])
+            self.history["sizes"] += [len(x)]
+            logger.debug("called")
+            print("called", file=stream)
+            return self.steps[-1]
+
+    model, logger, stream = Keeping(), logging.getLogger("test"), sys.stderr
+    fast = ag.jit(model)
+    assert [fast([1]).data, fast([4]).data] == [2, 8]
+    assert (len(model.log), model.history) == (1, {"sizes": [1]})
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: np.random.default_rng().random(8) < 0.5,
+        lambda: [np.random.default_rng().random() < 0.4],
+        lambda: [random.Random().random() < 0.5],
+        lambda: [random.SystemRandom().random()],
+    ],
+)
+def test_a_generator_made_inside_the_call_is_refused(draw):
+    with pytest.raises(TypeError, match="draws random numbers"):
+        ag.jit(lambda x: ag.total([x * float(kept) for kept in draw()]))(1)
+
+
+def test_a_seeded_generator_made_inside_the_call_is_a_constant():
+    def f(x):
+        return x * np.random.default_rng(0).random()
+
+    assert ag.jit(f)(2).data == f(2)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: array.array("d", [1]),
+        lambda: bytearray([1]),
+        lambda: memoryview(bytearray([1])),
+        lambda: np.ma.array([1.0]),
+        lambda: pd.Series([1.0]),
+    ],
+)
+def test_a_buffer_that_is_changed_in_place(make):
+    held = make()
+    fast = ag.jit(lambda x: x * held[0])
+    assert fast(3).data == 3
+    held[0] = 5
+    assert fast(3).data == 15
+
+
+def test_a_frame_that_is_changed_in_place(compilations):
+    frame = pd.DataFrame({"a": [1.0], "b": [2.0]})
+    fast = ag.jit(lambda x: x * frame["a"].iloc[0])
+    assert [fast(3).data, fast(4).data, len(compilations)] == [3, 4, 1]
+    frame.columns = ["b", "a"]
+    assert fast(3).data == 6
+
+
+def test_what_cannot_be_watched_is_refused():
+    local, numbers = threading.local(), (k for k in range(9))
+    local.scale = 1
+    database = sqlite3.connect(":memory:")
+    for f in (
+        lambda x: x * local.scale,
+        lambda x: x * next(numbers),
+        lambda x: x * database.execute("select 1").fetchone()[0],
+    ):
+        with pytest.raises(TypeError, match="whose changes cannot be watched"):
+            ag.jit(f)(1)
+    database.close()
+
+
+def test_what_cannot_change_needs_no_watching():
+    held = [decimal.Decimal(2), datetime.date(2000, 1, 1), re.compile("a"), pathlib.Path("a")]
+    held += [range(3), slice(1), b"a", 1j, np.float32(1), np.dtype(float), np.exp, np.sum, ...]
+    doubled = functools.cache(lambda k: 2 * k)
+    assert ag.jit(lambda x: x * len(held) * doubled(1))(1).data == 26
+
+
+def test_work_in_another_thread_is_refused():
+    w = nn.Neuron(1, seed=0).w[0]
+    for in_thread in (
+        lambda x: ag.where(x > 0, x, -x),
+        lambda x: float(x > 0),
+        lambda x: float(w > 0),
+        lambda x: x.data,
+        ag.grad(ag.relu),
+        ag.jit(ag.relu),
+    ):
+
+        def f(x, in_thread=in_thread):
+            with ThreadPoolExecutor(1) as pool:
+                return x * pool.submit(in_thread, x).result()
+
+        with pytest.raises(TypeError, match="another thread"):
+            ag.jit(f)(1)
+
+
+def test_comparing_a_constant_clock_takes_linear_time(monkeypatch):
+    def simulate(x, steps):
+        clock = ag.Value(0)
+        for _ in range(steps):
+            clock = clock + 1
+            x = x + 1 if clock < 10 else x
+        return x
+
+    visits, is_outside = [], Tracer.is_outside
+    monkeypatch.setattr(Tracer, "is_outside", lambda *args: visits.append(1) or is_outside(*args))
+    assert ag.jit(lambda x: simulate(x, 3000))(0).data == 9
+    assert len(visits) < 20 * 3000
+
+
+def test_a_negated_comparison_is_refused_as_in_eager_mode():
+    def size(x):
+        return ag.where(~(x > 0), -x, x)
+
+    for f in (size, ag.jit(size)):
+        with pytest.raises(TypeError, match="write the opposite comparison"):
+            f(ag.Value(2))
+
+
+def test_dropout_follows_the_mode():
+    dropout = nn.Dropout(0.5, seed=0)
+    fast = ag.jit(lambda x: ag.total(dropout([x] * 40)))
+    assert len({fast(1).data for _ in range(9)}) > 1
+    dropout.eval()
+    assert fast(1).data == 40

@@ -2,6 +2,7 @@
 
 import math
 import random
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.datasets import load_digits
 
 import autograd_lite as ag
 from autograd_lite import nn, textbook
-from autograd_lite.train import compiled
+from autograd_lite.train import compiled, progress
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(45, 5))
@@ -226,3 +227,28 @@ def test_handwritten_digits():
     options = {"loss": nn.cross_entropy, "epochs": 40, "batch_size": 32}
     fit(model, optimizer, True, digits[train], images[train] / 16, **options)
     assert np.mean(ag.jit(model).map(images[test] / 16).argmax(1) == digits[test]) > 0.95
+
+
+def test_going_back_to_a_failed_step_draws_the_same_masks_again():
+    def loss(z, y):
+        return ag.where(z > -1, (ag.sqrt(z + 1) - y) ** 2, -z)
+
+    def train(jit):
+        model, dropout = nn.MLP(5, [6, 1], seed=0), nn.Dropout(0.3, seed=0)
+        return fit(
+            lambda x: model(dropout(x)), adam(model.parameters()), jit, loss=loss, batch_size=2
+        )
+
+    assert_modes_agree(train)
+
+
+def test_the_progress_bar_is_told_for_as_long_as_it_compiles(monkeypatch, compilations):
+    @contextmanager
+    def waiting(bar, doing):
+        yield
+        told.append((doing, len(compilations)))
+
+    told, model = [], nn.MLP(5, [1], seed=0)
+    monkeypatch.setattr(progress.Progress, "waiting", waiting)
+    fit(model, adam(model.parameters()), True, validation=(X, NUMBERS))
+    assert told == [("compiling", 2)] == [("compiling", len(compilations))]
