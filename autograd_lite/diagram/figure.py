@@ -31,7 +31,8 @@ class Diagram:
 
     def __init__(self, walk: Walkthrough, draft: Draft) -> None:
         self.walk = walk
-        self.level, self.boxes, self.arrows, self.arrangement = _, boxes, arrows, _ = draft
+        self.level, self.boxes, self.arrows, self.arrangement = draft
+        boxes, arrows = self.boxes, self.arrows
         self.cells = [cell for box in boxes for cell in box.content.cells()]
         self.cells += [arrow.label for arrow in arrows if arrow.label]
         self.slots = [cell for cell in self.cells if isinstance(cell, Slot)]
@@ -137,17 +138,15 @@ class Diagram:
         found = {slot.id: slot.node for slot in self.slots if slot.kind != "slope"}
         found |= {box.id: nodes[0] for box in self.boxes if len(nodes := box.nodes) == 1}
         found |= {arrow.id: weight for weight, arrow in self._carrying.items()}
+        graded = self.walk.gradients
         return {
-            key: node
-            for key, node in found.items()
-            if ("gradient", node) in self._slots or node in self._carrying
-            if node in self.walk.gradients
+            key: n for key, n in found.items() if ("gradient", n) in self._slots and n in graded
         }
 
     def svg(self, fills: Mapping[str, Fill]) -> str:
-        """An `<svg>` for a page. Graphviz is not shown the fills, so new ones cost no layout."""
+        """An `<svg>` for a page, with these fills in its slots. New fills cost no layout."""
         empty = as_digraph(self.boxes, self.arrows, self.arrangement, inks(self.cells, {}))
-        return render_svg(empty.source, inks(self.cells, fills), fills)
+        return render_svg(empty.source, inks(self.cells, fills))
 
     @property
     def caption_width(self) -> int:

@@ -63,7 +63,9 @@ def inks(
 
 
 def _ink(cell: Cell, fill: Fill | None, is_lit: bool) -> Ink:
-    fill = fill or Fill(cell.text, "unknown" if isinstance(cell, Slot) else "known", 0.35)
+    fill = fill or (
+        Fill("", "unknown") if isinstance(cell, Slot) else Fill(cell.text, "known", 0.35)
+    )
     look = cell.look
     runs = as_runs(fill.text, cell.kind == "maths")
     colour = _STATE_COLOURS.get(fill.state) or _TEXT_COLOURS.get(cell.kind, "ink")
@@ -71,8 +73,7 @@ def _ink(cell: Cell, fill: Fill | None, is_lit: bool) -> Ink:
     if look == "pill" or fill.state == "blank":
         background, opacity = COLOURS["paper"], 1.0
     elif look == "tinted":
-        shade = 0.0 if fill.state == "unknown" else fill.shade
-        background, opacity = COLOURS[cell.kind], round(TINT[0] + TINT[1] * shade, 2)
+        background, opacity = COLOURS[cell.kind], round(TINT[0] + TINT[1] * fill.shade, 2)
     else:
         background, opacity = COLOURS["paper"], 0.0
     if look == "bare" and fill.state == "partial":  # a circle has no room for the outline

@@ -22,17 +22,13 @@ READABLE = 0.8  # the least scale at which the text can be read with ease
 
 
 def build_diagram(
-    walk: Walkthrough,
-    level: str = "auto",
-    frame: Size = NOTEBOOK,
-    direction: str | None = None,
-    pannable: bool = False,
+    walk: Walkthrough, level: str = "auto", frame: Size = NOTEBOOK, pannable: bool = False
 ) -> Diagram:
     """The graph at this level, with a slot for every number, to be fitted into `frame` pixels.
 
     Where the reader can pan and zoom, "auto" keeps more detail.
     """
-    return plan_diagram(Plan(walk, walk.gradients, frame, direction, pannable), level)
+    return plan_diagram(Plan(walk, walk.gradients, frame, pannable=pannable), level)
 
 
 def plan_diagram(plan: Plan, level: str) -> Diagram:

@@ -11,7 +11,7 @@ import graphviz
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.dot import cell_html
 from autograd_lite.diagram.ink import Ink
-from autograd_lite.diagram.svg import render_svg, set_cells
+from autograd_lite.diagram.svg import render_svg
 from autograd_lite.files import PathLike, write_whole
 
 FORMATS = ("svg", "png", "pdf", "dot")
@@ -28,7 +28,11 @@ class Picture:
 
     def svg(self) -> str:
         """The picture as one `<svg>` element."""
-        return self._described(render_svg(self.dot.source, self._unedited(), {}))
+        source, inks = self.dot.source, self._inks
+        if self.dot.body != self._body:  # a cell that was edited stays as Graphviz draws it
+            inks = {key: ink for key, ink in inks.items() if cell_html(ink) in source}
+        start = f'<svg role="img" aria-label="{html.escape(self.description)}"'
+        return start + render_svg(source, inks).removeprefix("<svg")
 
     @property
     def size(self) -> tuple[float, float]:
@@ -39,16 +43,6 @@ class Picture:
     def save(self, path: PathLike) -> Path:
         """Write a `.svg`, `.png`, `.pdf` or `.dot` file, and return its path."""
         return write_whole(path, export([self], Path(path).suffix[1:].lower())[0])
-
-    def _unedited(self) -> Mapping[str, Ink]:
-        """The cells that nobody has changed in `.dot`. The others stay as Graphviz draws them."""
-        if self.dot.body == self._body:
-            return self._inks
-        source = self.dot.source
-        return {key: ink for key, ink in self._inks.items() if cell_html(ink) in source}
-
-    def _described(self, svg: str) -> str:
-        return f'<svg role="img" aria-label="{html.escape(self.description)}"{svg[4:]}'
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -67,16 +61,12 @@ def export(pictures: Sequence[Picture], file_format: str) -> list[bytes]:
     """Each picture as the contents of a file."""
     if file_format not in FORMATS:
         raise ValueError(f"a picture is saved as .svg, .png, .pdf or .dot, not {file_format!r}")
+    if file_format == "svg":
+        return [picture.svg().encode() for picture in pictures]
     graphs = [picture.dot.copy() for picture in pictures]
     if file_format == "dot":
         return [graph.source.encode() for graph in graphs]
     if file_format == "png":  # sharp on a projector, and within what a bitmap can hold
         for graph in graphs:
             graph.attr(dpi="144", size="60,60")
-    files = layout.run_graphviz([graph.source for graph in graphs], file_format)
-    if file_format != "svg":
-        return files
-    return [
-        picture._described(set_cells(file.decode(), picture._unedited())).encode()
-        for picture, file in zip(pictures, files, strict=True)
-    ]
+    return layout.run_graphviz([graph.source for graph in graphs], file_format)

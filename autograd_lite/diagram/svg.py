@@ -8,9 +8,9 @@ from functools import lru_cache
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.ink import COLOURS, Ink, stylesheet
 from autograd_lite.diagram.lettering import MATHS_SIZE, SUB, TEXT_SIZE, Run, measure
-from autograd_lite.diagram.parts import Fill, Slot
+from autograd_lite.diagram.parts import Slot
 
-__all__ = ["render_svg", "set_cells", "stylesheet"]
+__all__ = ["render_svg", "stylesheet"]
 
 _SANS = "Arial,Helvetica,Liberation Sans,sans-serif"
 _SERIF = "Times New Roman,Liberation Serif,Times,serif"
@@ -18,22 +18,13 @@ _DROPS = {"sub": 4, "super": -7}
 _CELL = re.compile(r'<g id="a_(\w+)"><a [^>]*>\s*<\w+ [^>]* (?:points|d)="([^"]*)".*?</g>', re.S)
 
 
-def render_svg(source: str, inks: Mapping[str, Ink], fills: Mapping[str, Fill]) -> str:
-    """The picture of a DOT source, with these inks in its cells and these fills on its arrows."""
-
-    def with_state(found: re.Match[str]) -> str:
-        return found[0] + (_state(fills[found[1]]) if found[1] in fills else "")
-
-    return re.sub(r'<g id="(a\d+t?)"', with_state, set_cells(_laid_out(source), inks))
-
-
 @lru_cache(maxsize=32)
 def _laid_out(source: str) -> str:
     return layout.run_graphviz([source], "svg")[0].decode()
 
 
-def set_cells(svg: str, inks: Mapping[str, Ink]) -> str:
-    """The `<svg>` element alone, with the cells that have an ink drawn again."""
+def render_svg(source: str, inks: Mapping[str, Ink]) -> str:
+    """A DOT source as one `<svg>` element, with the cells that have an ink drawn again."""
 
     def cell(found: re.Match[str]) -> str:
         if found[1] not in inks:
@@ -42,7 +33,8 @@ def set_cells(svg: str, inks: Mapping[str, Ink]) -> str:
         xs, ys = corners[::2], corners[1::2]
         return _cell(inks[found[1]], (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2)
 
-    svg = re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", svg.partition("<svg")[2], flags=re.S)
+    svg = _laid_out(source).partition("<svg")[2]
+    svg = re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", svg, flags=re.S)
     svg = re.sub(r'(width|height)="(\d+)pt"', r'\1="\2"', svg, count=2)
     svg = svg.replace('class="node box', 'class="box').replace('class="edge arrow', 'class="arrow')
     start = f'<svg class="diagram" font-family="{_SANS}" font-size="{TEXT_SIZE}"'
@@ -69,7 +61,8 @@ def _cell(ink: Ink, x: float, y: float) -> str:
     about = 'class="key"'
     if isinstance(cell, Slot):
         about = f'id="{cell.id}" class="slot {cell.kind} {cell.look}"'
-    return f"<g {about}{_state(ink.fill)}><rect {shape} {paint}/>{text}</g>"
+    about += f' data-state="{ink.fill.state}" style="--shade:{ink.fill.shade:g}"'
+    return f"<g {about}><rect {shape} {paint}/>{text}</g>"
 
 
 def _spans(runs: tuple[Run, ...]) -> str:
@@ -89,8 +82,3 @@ def _spans(runs: tuple[Run, ...]) -> str:
         spans.append(f"<tspan{look}>{html.escape(text)}</tspan>" if look else html.escape(text))
         level = drop
     return "".join(spans)
-
-
-def _state(fill: Fill) -> str:
-    shade = 0 if fill.state == "unknown" else fill.shade
-    return f' data-state="{fill.state}" style="--shade:{shade:g}"'
