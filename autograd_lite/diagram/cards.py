@@ -33,8 +33,9 @@ def line_box(
     weights: Sequence[Quantity] = (),
 ) -> Box:
     """A quantity's box, which may also hold the `weights` of its layer."""
-    if not _has_own_gradient(account, quantity):
-        plan = replace(plan, graded=())
+    is_reached = any(node in plan.walk.reached for node in quantity.entries)
+    if not is_reached and not account.steps_into[quantity]:
+        plan = replace(plan, graded=())  # such as a class label, which no step goes into
     if weights:
         body = layer_body(plan, [*weights, quantity], across)
     elif quantity.shape:
@@ -51,21 +52,6 @@ def members_of(account: Account, quantities: Sequence[Quantity]) -> list[Value]:
     """The nodes that these lines compute. A leaf, a transpose or a slice has just its entries."""
     held = ((q.operands and account.members(q)) or q.entries for q in quantities)
     return [node for nodes in held for node in nodes if node is not None]
-
-
-def _has_own_gradient(account: Account, quantity: Quantity) -> bool:
-    """Whether its nodes' gradients are its own.
-
-    A class label has none. A named transpose, slice or stack shares its nodes, and so they also
-    get whatever reaches them by another name.
-    """
-    if quantity.operation in VIEWS:
-        nodes = members_of(account, [quantity])
-        used = {q for line in account.lines if line.operation not in VIEWS for q in line.operands}
-        shared = (node for other in used - {quantity} for node in other.entries)
-        return len(set(nodes).difference(shared)) == len(nodes)
-    is_reached = any(node in account.walk.reached for node in quantity.entries)
-    return is_reached or bool(account.steps_into[quantity])
 
 
 def shown_indices(count: int, pinned: Collection[int] = ()) -> list[int | None]:
@@ -183,6 +169,8 @@ def _cells(
             return Cell("note", dots, 16 if j is None else sample.width, sample.height)
         slot = plan.slot(kind, _entry(quantity, i * columns + j), largest=largest)
         slot.given |= kind == "value" and quantity.kind != "line"
+        if kind == "gradient" and quantity.operation in VIEWS:
+            slot.share = numbers[i * columns + j]
         return slot
 
     rows = [Stack([cell(i, j) for j in kept_columns], across=True, gap=1) for i in kept_rows]

@@ -51,6 +51,8 @@ class Slot(Cell):
     digits: int
     largest: float = 0.0  # in the same grid, which is shaded by size; 0 for a number on its own
     given: bool = False  # whether it is a value that is known before the forward pass
+    # In a named transpose or slice, the part of the node's gradient that came by this name.
+    share: float | None = None
 
     def fill(self, number: float, state: str) -> Fill:
         """This number, in this state."""

@@ -62,7 +62,9 @@ class Numbers:
         if self.show == "stored":
             fills |= diagram.gradients({node: node.grad for node in nodes})
             return fills | diagram.gradients({n: n.grad for n in self.wrong}, state="wrong")
-        return fills | diagram.gradients({node: walk.gradients.get(node, 0.0) for node in nodes})
+        fills |= diagram.gradients({node: walk.gradients.get(node, 0.0) for node in nodes})
+        shares = ((slot, slot.share) for slot in diagram.slots if slot.share is not None)
+        return fills | {slot.id: slot.fill(share, "final") for slot, share in shares}
 
     def about_paths(self, label: str, nodes: Sequence[Value]) -> str:
         """What the highlight shows."""
