@@ -89,8 +89,10 @@ class Exercise:
     ) -> Picture:
         """The graph, with blanks to fill in or as `draw` shows it, arranged to suit the frame."""
         level = "line" if self.formula else level
-        wanted = [*self.walk.inner, *self.asked] if show == "blanks" else None
-        return draw(self.root, level, show=show, frame=frame, ask=wanted)
+        wanted: list[Value | str] = [*self.walk.inner, *self.asked]
+        return draw(
+            self.root, level, show=show, frame=frame, ask=wanted if show == "blanks" else None
+        )
 
     def statement(self) -> Document:
         """The question without its picture."""

@@ -18,7 +18,7 @@ from autograd_lite.practice.mistakes import MISTAKES
 from autograd_lite.practice.replay import Method, slips
 from autograd_lite.practice.spreadsheets import as_csv
 from autograd_lite.practice.tolerance import passes
-from autograd_lite.typeset.document import STYLE, Document, Heading, Paragraph, Piece, Table
+from autograd_lite.typeset.document import STYLE, Block, Document, Heading, Paragraph, Piece, Table
 from autograd_lite.typeset.maths import as_mathml
 from autograd_lite.typeset.text import escape_html
 
@@ -161,7 +161,7 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
     for k, sheet in enumerate(sheets, 1):
         groups.setdefault(tuple(sheet.problem.asked), []).append((k, sheet))
     tables = [table for group in groups.values() for table in _answer_tables(group)]
-    rest = [
+    rest: list[Block] = [
         Heading("The rest of this key"),
         Paragraph("Each sheet follows by its number, with its working and with these mistakes:"),
         Table(["Name", "The mistake"], [[mistake.name, mistake.summary] for mistake in MISTAKES]),
