@@ -71,11 +71,7 @@ def _source(problem: Exercise) -> dict[str, Any]:
 
 
 def _answers(problem: Exercise) -> dict[str, Any]:
-    gradients = problem.walk.gradients
-    return {
-        label: nested([gradients.get(entry, 0.0) for entry in entries], shape)
-        for label, shape, entries in problem.targets
-    }
+    return {t.label: nested(t.gradients(problem.walk), t.shape) for t in problem.targets}
 
 
 def _problem(item: Mapping[str, Any], asked: Sequence[str]) -> Exercise:

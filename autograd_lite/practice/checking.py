@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograd_lite.backprop.expressions import Expr, expr, matrix, name
 from autograd_lite.backprop.names import show_shape
-from autograd_lite.backprop.quantities import Quantity, flat, nested
+from autograd_lite.backprop.quantities import flat, nested
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
@@ -23,41 +22,14 @@ from autograd_lite.practice.diagnosis import (
     Marker,
     sentences,
 )
-from autograd_lite.practice.report import Marked, Report, Verdict
+from autograd_lite.practice.report import Report, Verdict
 from autograd_lite.practice.rounding import Results
+from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.practice.tolerance import TOLERANCE, accepted, passes, written
 
 Answers = Mapping[Any, object]
 
 _TOO_LONG = "It takes too many steps to tell what went wrong."
-
-
-class Target(NamedTuple):
-    """A number or an array whose gradient can be asked for. `entries` go row by row."""
-
-    label: str
-    shape: tuple[int, ...]
-    entries: Sequence[Value]
-
-    def symbol(self, walk: Walkthrough) -> Expr:
-        """∂root/∂this."""
-        return expr("derivative", name(walk.names[walk.root]), name(self.label))
-
-    def gradient(self, walk: Walkthrough) -> Expr:
-        """The same in numbers."""
-        return matrix([walk.gradients.get(entry, 0.0) for entry in self.entries], self.shape)
-
-
-def find_target(walk: Walkthrough, key: Any) -> Target:
-    """What a label, a `Value` or an `Array` stands for. An error lists the near names."""
-    is_node = isinstance(key, Value) or (isinstance(key, str) and key in walk.labelled)
-    quantity = key if isinstance(key, Quantity) else None if is_node else walk.by_line.get(key)
-    if quantity is None or quantity.kind == "constant":
-        node = walk.find(key)
-        return Target(walk.names[node], (), [node])
-    # An entry that does not reach the output has the gradient 0, as does a node outside the graph.
-    entries = [Value(0) if entry is None else entry for entry in quantity.entries]
-    return Target(quantity.label, quantity.shape, entries)
 
 
 def check(
@@ -86,62 +58,64 @@ def check(
         if target.label in given:
             raise ValueError(f"there are two answers for {target.label!r}")
         given[target.label] = target, answer
+    marker = Marker(walk, tolerance)
     blanks = {target.label: (target, None) for target in needed}
-    marks = _Paper(Marker(walk, tolerance), (blanks | given).values()).marks()
-    return Report(marks, blanks, lambda key: find_target(walk, key).label)
+    read = sorted(
+        (_read(marker, target, answer) for target, answer in (blanks | given).values()),
+        key=lambda answer: max(marker.index.finished_at(entry) for entry in answer.target.entries),
+    )
+    paper = _Paper(marker, [answer for answer in read if answer.numbers is not None])
+    return Report(walk, [(answer.target, paper.judge(answer)) for answer in read], blanks)
+
+
+class _Answer(NamedTuple):
+    """`numbers` is a float or nested lists, or None, and then the `remark` says why."""
+
+    target: Target
+    numbers: Any
+    remark: str = "No answer."
+
+    @property
+    def has_its_shape(self) -> bool:
+        return shape_of(self.numbers) == self.target.shape
+
+    @property
+    def claims(self) -> dict[Value, float]:
+        numbers = flat(self.numbers) if self.has_its_shape else ()
+        return dict(zip(self.target.entries, numbers, strict=False))
+
+
+def _read(marker: Marker, target: Target, given: object) -> _Answer:
+    try:
+        numbers = read_answer(given, target.shape)
+    except UnreadableError as error:
+        return _Answer(target, None, f"{UNREADABLE}: {error}.")
+    # pandas gives nan for an empty cell.
+    is_undefined = any(map(math.isnan, target.gradients(marker.walk)))
+    if numbers is None or (all(map(math.isnan, flat(numbers))) and not is_undefined):
+        return _Answer(target, None)
+    is_fit = fits(shape_of(numbers), target.shape)
+    return _Answer(target, nested(flat(numbers), target.shape) if is_fit else numbers)
 
 
 class _Paper:
-    """One student's answers, while they are marked."""
+    """One student's answers, while they are marked. Each is judged in the light of the others."""
 
-    def __init__(self, marker: Marker, answers: Iterable[tuple[Target, object]]) -> None:
-        self.marker = marker
-        self.read: list[tuple[Target, Any, str]] = []  # with why it was not read, if it was not
-        for target, answer in answers:
-            try:
-                numbers = read_answer(answer, target.shape)
-            except UnreadableError as error:
-                self.read.append((target, None, f"{UNREADABLE}: {error}."))
-                continue
-            # An empty cell reaches us as nan, from pandas.
-            is_undefined = any(math.isnan(marker.true(entry)) for entry in target.entries)
-            if numbers is not None and all(map(math.isnan, flat(numbers))) and not is_undefined:
-                numbers = None
-            elif numbers is not None and fits(shape_of(numbers), target.shape):
-                numbers = nested(flat(numbers), target.shape)
-            self.read.append((target, numbers, "No answer."))
-        self.read.sort(key=lambda item: self._finished_at(item[0]))
-        self.answered = [
-            (target, numbers) for target, numbers, _ in self.read if numbers is not None
-        ]
-        self.claims = _claims(self.answered)
+    def __init__(self, marker: Marker, answers: Sequence[_Answer]) -> None:
+        self.marker, self.answers = marker, answers
+        self.claims = _claims(answers)
         self.wrong = {n: x for n, x in self.claims.items() if not marker.is_sound(n, x)}
-        self.method = marker.method_for(self.claims)
 
-    def marks(self) -> dict[str, Marked]:
-        walk = self.marker.walk
-        return {
-            target.label: Marked(
-                Verdict(None, False, [], False, why)
-                if numbers is None
-                else self._judge(target, numbers),
-                target.symbol(walk),
-                target.gradient(walk),
-            )
-            for target, numbers, why in self.read
-        }
-
-    def _finished_at(self, target: Target) -> int:
-        return max(self.marker.index.into.get(entry, [-1])[-1] for entry in target.entries)
-
-    def _judge(self, target: Target, numbers: Any) -> Verdict:
-        if shape_of(numbers) != target.shape:
+    def judge(self, answer: _Answer) -> Verdict:
+        target, numbers, remark = answer
+        if numbers is None:
+            return Verdict(None, False, [], False, remark)
+        if not answer.has_its_shape:
             wanted, got = _describe(target.shape), _describe(shape_of(numbers))
             message = f"A gradient has the shape of {target.label}, {wanted}, but this is {got}."
             cause = f" {sentences(self.causes)}" if self.causes else ""
             return Verdict(numbers, False, [c.name for c in self.causes], False, message + cause)
-        pairs = list(zip(target.entries, flat(numbers), strict=True))
-        grades = [self._grade(*pair) for pair in pairs]
+        grades = list(map(self._grade, target.entries, flat(numbers)))
         if set(grades) <= {"right", "close"}:
             is_close = "close" in grades
             return Verdict(numbers, not is_close, [], False, CLOSE if is_close else "", is_close)
@@ -156,10 +130,9 @@ class _Paper:
             return Verdict(numbers, False, names, True, message)
         # Answers that are all out by one factor rest on one number.
         ratios = {f"{self.marker.true(n) / x:.2g}" for n, x in self.wrong.items() if x}
-        message = sentences(self.causes, len(ratios) > 1) if names else UNKNOWN
-        return Verdict(
-            numbers, False, names, False, where + (message if self.method else _TOO_LONG)
-        )
+        unexplained = UNKNOWN if self.marker.method_for(self.claims) else _TOO_LONG
+        message = sentences(self.causes, len(ratios) > 1) if names else unexplained
+        return Verdict(numbers, False, names, False, where + message)
 
     def _grade(self, node: Value, answer: float) -> str:
         marker = self.marker
@@ -184,18 +157,14 @@ class _Paper:
     def _wrong_before(self, nodes: Sequence[Value]) -> list[str]:
         """The labels of the answers with no credit of their own that these nodes depend on."""
         earlier = {step.node for step in self.marker.index.needed(nodes)}
+        faulty = {
+            node
+            for node in earlier & self.claims.keys()
+            if node in self.wrong or not (self.claims[node] or passes(0, self.marker.right(node)))
+        }
         return [
-            target.label
-            for target, _ in self.answered
-            if any(
-                entry in earlier and entry in self.claims and self._is_faulty(entry)
-                for entry in target.entries
-            )
+            target.label for target, *_ in self.answers if not faulty.isdisjoint(target.entries)
         ]
-
-    def _is_faulty(self, node: Value) -> bool:
-        answer = self.claims[node]
-        return node in self.wrong or not (answer or passes(answer, self.marker.right(node)))
 
     @cached_property
     def carried(self) -> Results | None:
@@ -208,45 +177,31 @@ class _Paper:
     @cached_property
     def causes(self) -> list[Cause]:
         """The mistakes that best explain all the answers."""
-        misshapen = [
-            target for target, numbers in self.answered if shape_of(numbers) != target.shape
-        ]
-        causes = [] if misshapen else self.marker.diagnose(self.claims)
-        if causes:
-            return causes
-        turned = [(target, self._turned(target, numbers)) for target, numbers in self.answered]
-        claims = _claims(turned)
-        if claims != self.claims and all(shape_of(x) == target.shape for target, x in turned):
-            others = self.marker.diagnose(claims)
-            if self.marker.are_sound(claims) or (others and others[0].name == TRANSPOSED.name):
+        marker = self.marker
+        if all(answer.has_its_shape for answer in self.answers):
+            if not self.wrong:
+                return []
+            if causes := marker.diagnose(self.claims):
+                return causes
+            if all(passes(-number, marker.right(node)) for node, number in self.wrong.items()):
+                return [NEGATED]
+        turned = list(map(self._turned, self.answers))
+        if (claims := _claims(turned)) != self.claims and all(a.has_its_shape for a in turned):
+            names = [cause.name for cause in marker.diagnose(claims)]
+            if marker.are_sound(claims) or TRANSPOSED.name in names:
                 return [TRANSPOSED]
-        negated = {node: -answer for node, answer in self.wrong.items()}
-        if (
-            negated
-            and not misshapen
-            and all(passes(x, self.marker.right(n)) for n, x in negated.items())
-        ):
-            return [NEGATED]
         return []
 
-    def _turned(self, target: Target, numbers: Any) -> Any:
+    def _turned(self, answer: _Answer) -> _Answer:
         """A matrix that is not right as it stands, transposed."""
-        shape = shape_of(numbers)
-        if len(shape) != 2 or (
-            shape == target.shape and self.wrong.keys().isdisjoint(target.entries)
-        ):
-            return numbers
-        return [list(column) for column in zip(*numbers, strict=True)]
+        is_right = answer.has_its_shape and self.wrong.keys().isdisjoint(answer.target.entries)
+        if is_right or len(shape_of(answer.numbers)) != 2:
+            return answer
+        return answer._replace(numbers=list(map(list, zip(*answer.numbers, strict=True))))
 
 
-def _claims(answers: Iterable[tuple[Target, Any]]) -> dict[Value, float]:
-    """The number claimed for each node, from the answers that have the right shape."""
-    return {
-        entry: number
-        for target, numbers in answers
-        if shape_of(numbers) == target.shape
-        for entry, number in zip(target.entries, flat(numbers), strict=True)
-    }
+def _claims(answers: Iterable[_Answer]) -> dict[Value, float]:
+    return {node: number for answer in answers for node, number in answer.claims.items()}
 
 
 def _describe(shape: tuple[int, ...]) -> str:

@@ -16,11 +16,12 @@ from autograd_lite.diagram.drawing import Picture, draw
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
 from autograd_lite.practice.answers import shape_of
-from autograd_lite.practice.checking import Answers, Target, check, find_target
+from autograd_lite.practice.checking import Answers, check
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.matrix_recipes import MATRIX_KINDS, matrix_problem
 from autograd_lite.practice.recipes import SCALAR_KINDS, scalar_problem
 from autograd_lite.practice.report import Report
+from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.practice.tolerance import TOLERANCE
 from autograd_lite.typeset.document import Block, Document, Figure, Paragraph, Piece, SideBySide
 from autograd_lite.typeset.explanation import explain

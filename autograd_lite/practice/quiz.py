@@ -10,10 +10,10 @@ from autograd_lite.backprop.steps import LineStep, Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.value import Value
 from autograd_lite.practice import answers, diagnosis
-from autograd_lite.practice.checking import Target, find_target
 from autograd_lite.practice.diagnosis import MOST_STEPS, Marker, sentences, simplest
 from autograd_lite.practice.places import THROUGHOUT, Names
 from autograd_lite.practice.replay import Method, Slip
+from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.practice.tolerance import TOLERANCE, Window
 from autograd_lite.typeset.maths import as_mathml, as_text
 
@@ -63,7 +63,7 @@ def quiz_data(walk: Walkthrough, steps: Sequence[Step | LineStep]) -> dict[str, 
         if not step.final:
             continue
         target = find_target(walk, step.parent)
-        is_finite = all(abs(marker.true(entry)) < _LARGEST for entry in target.entries)
+        is_finite = all(abs(number) < _LARGEST for number in target.gradients(walk))
         if is_finite and max(target.shape, default=1) <= MOST_ROWS:
             questions.append({"step": index, **_question(marker, names, target, earlier)})
             earlier |= {entry: (len(questions) - 1, k) for k, entry in enumerate(target.entries)}
@@ -89,7 +89,7 @@ def _question(
         "name": as_text(symbol),
         "maths": as_mathml(symbol),
         "shape": target.shape,
-        "answer": [marker.true(entry) for entry in target.entries],
+        "answer": target.gradients(marker.walk),
         "entries": [
             {
                 "right": marker.right(entry),
@@ -115,6 +115,7 @@ def _mistakes(marker: Marker, names: Names, target: Target, method: Method) -> l
             continue
         numbers = _short(found.exact.get(entry, 0) for entry in target.entries)
         alike.setdefault(numbers, []).append(slip)
+    alike.pop(_short(target.gradients(marker.walk)), None)
     ranked = sorted(alike, key=lambda numbers: not any(slip.consistent for slip in alike[numbers]))
     causes = [(numbers, simplest(alike[numbers])) for numbers in ranked]
     if len(target.shape) == 2 and (n := target.shape[0]) == target.shape[1]:

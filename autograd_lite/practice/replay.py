@@ -67,6 +67,10 @@ class StepIndex:
         for index, step in enumerate(walk.steps):
             self.into.setdefault(step.parent, []).append(index)
 
+    def finished_at(self, node: Value) -> int:
+        """The index of the step that completes this node's gradient; −1 for the root."""
+        return self.into.get(node, [-1])[-1]
+
     def needed(self, nodes: Iterable[Value], known: Collection[Value] = ()) -> list[Step]:
         """The steps that these gradients depend on, if the `known` ones need no working out."""
         seen = set(nodes)

@@ -1,13 +1,18 @@
 """What `check` gives back: a verdict for each answer, and the whole as a document."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from autograd_lite.backprop.expressions import Expr, equal, matrix
+from autograd_lite.backprop.expressions import equal, matrix
 from autograd_lite.backprop.quantities import flat
+from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.practice.answers import shape_of
+from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.typeset.document import Block, Document, Paragraph, Piece, Table
 from autograd_lite.typeset.maths import as_text
+
+_AGAIN = "The same cause gives this."
 
 
 class Verdict(NamedTuple):
@@ -31,14 +36,6 @@ class Verdict(NamedTuple):
         return 1.0 if self.correct or self.close else 0.5 if self.follows else 0.0
 
 
-class Marked(NamedTuple):
-    """A verdict, with the gradient that it is about, in symbols and in numbers."""
-
-    verdict: Verdict
-    symbol: Expr
-    true: Expr
-
-
 class Report(Document):
     """The marks, in backward order. It is true when `ok` is, and `report[label]` is a `Verdict`.
 
@@ -47,10 +44,10 @@ class Report(Document):
     """
 
     def __init__(
-        self, marks: Mapping[str, Marked], required: Collection[str], label_of: Callable[[Any], str]
+        self, walk: Walkthrough, marks: Sequence[tuple[Target, Verdict]], required: Collection[str]
     ) -> None:
-        self._marks, self._label_of = marks, label_of
-        self.verdicts = verdicts = {label: marked.verdict for label, marked in marks.items()}
+        self._walk, self._marks = walk, marks
+        self.verdicts = verdicts = {target.label: verdict for target, verdict in marks}
         self.ok = bool(verdicts) and all(verdict.credit == 1 for verdict in verdicts.values())
         counted = [verdicts[label].credit for label in required or verdicts]
         self.score = sum(counted) / len(counted) if counted else 0.0
@@ -66,14 +63,14 @@ class Report(Document):
     def feedback(self) -> str:
         """The report on one line, for a cell of a spreadsheet. Like comments are joined."""
         groups: dict[str, list[str]] = {}
-        for verdict, symbol, _ in self._marks.values():
+        for target, verdict, comment in self._comments():
             if not verdict.correct:
-                groups.setdefault(verdict.message, []).append(as_text(symbol))
+                groups.setdefault(comment, []).append(as_text(target.symbol(self._walk)))
         comments = (f"{', '.join(symbols)}: {message}" for message, symbols in groups.items())
         return " ".join([self._tally(), *comments])
 
     def __getitem__(self, label: Any) -> Verdict:
-        return self.verdicts[self._label_of(label)]
+        return self.verdicts[find_target(self._walk, label).label]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.verdicts)
@@ -85,19 +82,23 @@ class Report(Document):
         right = sum(verdict.credit == 1 for verdict in self.verdicts.values())
         return f"{right} of {len(self.verdicts)} right." if self.verdicts else "No answers."
 
+    def _comments(self) -> Iterator[tuple[Target, Verdict, str]]:
+        """Each verdict's message, but with a mistake spelt out only the first time."""
+        is_told = False
+        for target, verdict in self._marks:
+            comment, count = re.subn("This (may come|comes) from .*", _AGAIN, verdict.message)
+            yield target, verdict, comment if is_told else verdict.message
+            is_told |= count > 0
+
     def _blocks(self, reveal: bool) -> Iterator[Block]:
         yield Paragraph(self._tally())
         rows: list[list[Piece]] = []
-        explained = set()
-        for label, (verdict, symbol, true) in self._marks.items():
-            comment = verdict.message
-            if verdict.mistakes and not verdict.follows:
-                comment = "The same cause gives this." if comment in explained else comment
-                explained.add(verdict.message)
-            if label == self.first_wrong and len(self._marks) > 1:
+        for target, verdict, comment in self._comments():
+            if target.label == self.first_wrong and len(self._marks) > 1:
                 comment = f"The first wrong step. {comment}"
             if reveal and not verdict.correct:
-                comment += f" It should be {as_text(true)}."
+                comment += f" It should be {as_text(target.gradient(self._walk))}."
+            symbol = target.symbol(self._walk)
             if verdict.claimed is not None:
                 symbol = equal(symbol, matrix(flat(verdict.claimed), shape_of(verdict.claimed)))
             sign = {1: "≈" if verdict.close else "✓", 0.5: "→", 0: "✗"}[verdict.credit]

@@ -23,7 +23,9 @@ from autograd_lite.practice.tolerance import Window, written
 # a tie, and by hand σ and softmax are themselves worked out from rounded exponentials.
 _NEARLY_A_TIE, _FROM_EXPONENTIALS = 0.1, 0.4
 _EXPONENTIAL = {ops.sigmoid, ops.softmax, ops.cross_entropy, ops.logsumexp}
-_MOST_DRIFT = 0.03  # that an answer with many digits may put down to rounding in any place
+# Beside a kink or a pole an interval holds almost anything, so only this share of an answer, and a
+# few units more for a round one, may be put down to rounding in any place.
+_MOST_DRIFT, _MOST_DRIFT_IF_ROUND, _FEW_UNITS = 0.03, 0.15, 5
 _FEW_OPERANDS = 12
 
 
@@ -142,6 +144,8 @@ class Results:
                 drift = _MOST_DRIFT * abs(exact)
                 yield Window(max(low, exact - drift), min(high, exact + drift))
             else:
+                drift = _MOST_DRIFT_IF_ROUND * abs(exact) + _FEW_UNITS * unit
+                low, high = max(low, exact - drift), min(high, exact + drift)
                 yield from (Window(low, high, grid) for grid in self._grids(into, habit))
 
     def _grids(self, into: Sequence[Edge], habit: Habit) -> set[float]:
@@ -165,7 +169,9 @@ class Results:
             # A slip may use any of the step's numbers, so allow for the rounding of each.
             ends = (self.method.term(step, end) for end in (upstream.low, upstream.high))
             numbers = (step.local, step.parent.data, step.node.data)
-            error = max(abs(math.remainder(x, habit.unit)) for x in numbers if math.isfinite(x))
+            error = max(
+                abs(math.remainder(x, habit.unit)) for x in (0, *numbers) if math.isfinite(x)
+            )
             error = 0 if habit.always else 2 * error + abs(local + -step.local)
             error *= max(abs(upstream), 1 if "gradients" in habit.parts else 0)
             return habit.apply("gradients", Interval.around(ends) + Interval(-error, error))

@@ -31,7 +31,7 @@ _MOST_CANDIDATES = 20
 _MOST_SCREENED = 4
 _NEARLY_ZERO = 1e-12
 _LABEL = re.compile(r"(y|t|label|target)(_?\d+|_true)?", re.I)
-_LEARNING = re.compile(r"([wθβ]|b|theta|beta)(_?\d.*|\^.*)?|[LJEC]|loss|cost|ŷ|y_?(hat|pred)", re.I)
+_LOSS = re.compile(r"[LJEC]|loss|cost", re.I)
 _SAMPLES = {"class": "0", "vector": '"[1; 2]"', "matrix": '"[1 2; 3 4]"'}
 # How many answers most exercises have, for the kinds in which that varies.
 _USUAL_SIZES = {"chain": 3, "fan-out": 3, "neuron": 4, "dnn": 10}
@@ -129,10 +129,8 @@ class Variations:
     def _extremes(self, numbers: Sequence[float]) -> int | None:
         """How many gradients are tiny or huge, or None if the numbers will not do at all."""
         problem = Exercise(self._build(numbers), self.asked)
-        steps, gradients = problem.walk.steps, problem.walk.gradients
-        answers = [
-            gradients.get(entry, 0) for target in problem.targets for entry in target.entries
-        ]
+        steps = problem.walk.steps
+        answers = [x for target in problem.targets for x in target.gradients(problem.walk)]
         is_finite = all(isfinite(step.node.data) and isfinite(step.after) for step in steps)
         if (
             not is_finite
@@ -161,16 +159,17 @@ class Variations:
         if self.roles[name] == "class":
             return True
         leaf = walk.by_line.get(name)
-        if leaf is None or name not in self.examples or not set(leaf.values) <= {-1, 0, 1}:
+        if leaf is None or not set(leaf.values) <= {-1, 0, 1}:
             return False
-        names = [*self.roles, *(line.label for line in walk.by_line.lines)]
-        if _LABEL.fullmatch(name) and any(map(_LEARNING.fullmatch, names)):
-            return True
-        # Whatever its name, the y of (1 − y) log(1 − p) is one.
+        is_loss = _LOSS.fullmatch(walk.names[walk.root]) or not set(self.roles) <= {"x", "y", "z"}
+        has_the_name = bool(is_loss and _LABEL.fullmatch(name))
+        # The y of (1 − y) log(1 − p).
         entries = set(leaf.entries)
         complements = {s.node for s in walk.steps if s.parent in entries and s.node.op is ops.sub}
         products = (s.node for s in walk.steps if s.parent in complements and is_product(s))
-        return any(p.op in (ops.log, ops.softplus) for node in products for p in node.parents)
+        has_the_use = any(p.op in (ops.log, ops.softplus) for n in products for p in n.parents)
+        signs = (has_the_name, has_the_use)
+        return any(signs) if name in self.examples else all(signs)
 
 
 def _formula_and_examples(

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from autograd_lite.backprop.expressions import Expr, matrix, name
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice import assignment
-from autograd_lite.practice.checking import Target, find_target
 from autograd_lite.practice.diagnosis import Marker
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.mistakes import MISTAKES
 from autograd_lite.practice.replay import Method, slips
 from autograd_lite.practice.spreadsheets import as_csv
+from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.practice.tolerance import passes
 from autograd_lite.typeset.document import STYLE, Block, Document, Heading, Paragraph, Piece, Table
 from autograd_lite.typeset.maths import as_mathml

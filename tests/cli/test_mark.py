@@ -38,7 +38,7 @@ def brief(rows):
 def test_a_version_1_assignment_is_marked(mark):
     rows, printed = mark(CLEAN)
     assert brief(rows) == MARKS
-    assert "dL/db, dL/dw: This may come from leaving the exponent out" in rows[1]["feedback"]
+    assert "dL/db: This may come from leaving the exponent out" in rows[1]["feedback"]
     assert "Entry 2 is wrong" in rows[2]["feedback"]
     assert "Marked 4 of 4 students. Their mean score is 0.50" in printed
     assert "lost-exponent 1 leaving the exponent out" in printed

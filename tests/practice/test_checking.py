@@ -322,3 +322,8 @@ def test_a_course_can_add_a_mistake_and_no_exercise_changes():
         assert [str(ag.exercise("chain", seed)) for seed in range(5)] == before
     finally:
         del MISTAKES[-2:]
+
+
+def test_beside_a_kink_not_every_number_is_close():
+    root = ag.from_formula("50 * relu(x*y - 1)", x=1.003, y=1)
+    assert not any(ag.check(root, {"x": guess}).ok for guess in (3, 12.5, 25, 40))

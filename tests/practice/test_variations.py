@@ -61,6 +61,7 @@ def test_variations_avoid_kinks():
     [
         ("L = -(y*log(p) + (1-y)*log(1-p))", {"p": 0.7, "y": 1}, "y"),
         ("-(c*log(p) + (1-c)*log(1-p))", {"p": 0.7, "c": 0}, "c"),
+        ("max(0, 1 - y*s)", {"s": 0.5, "y": -1}, "y"),
         ("relu(1 - t*w*x)", {"w": 0.2, "x": 2, "t": -1}, "t"),
         (
             "cross_entropy(W x, k)",
@@ -74,6 +75,10 @@ def test_a_label_stays_a_label_and_is_not_asked_for(formula, examples, label):
     problems = vary(formula, 5, **examples)
     assert column(problems, label) == [examples[label]] * 5
     assert sorted(problems[0].asked) == sorted(set(examples) - {label})
+
+
+def test_a_label_with_no_example_is_one():
+    assert column(vary("-(y*log(p) + (1-y)*log(1-p))", 3, p=0.7), "y") == [1] * 3
 
 
 def test_an_ordinary_y_varies():
