@@ -4,19 +4,18 @@ from functools import cache, cached_property
 from typing import Any
 
 from autograd_lite.backprop.names import show_number
-from autograd_lite.backprop.steps import Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram, Fill
 from autograd_lite.diagram.levels import build_diagram, levels_for
 from autograd_lite.engine.value import Value
 from autograd_lite.stepper.paths import edges_data, paths_data
+from autograd_lite.stepper.script import script_data
 from autograd_lite.stepper.storyboard import cue
 from autograd_lite.stepper.timeline import BY_LINE, Key, Moment, Timeline
-from autograd_lite.typeset.maths import as_mathml, as_text
 from autograd_lite.typeset.names import as_unicode
 
 MOST_STEPS = 2000
-MOST_FOLLOWED = 200  # in the menu of gradients to follow. The table has the others.
+MOST_NEURON_STEPS = 100  # a network with more, such as over a batch, is first shown line by line
 # The room for the picture, in pixels.
 LAPTOP_FRAME, NOTEBOOK_FRAME, PHONE_FRAME = (1000, 460), (900, 340), (370, 420)
 
@@ -70,37 +69,38 @@ class Scenes:
     ) -> None:
         walk.require_fresh()
         self.walk, self.wrt, self.quiz, self.in_notebook = walk, wrt, quiz, in_notebook
-        self.timeline = cache(lambda level: Timeline(walk, level, wrt))
+        self._timeline = cache(lambda level: Timeline(walk, level, wrt))
         self._script, self._picture = cache(self._make_script), cache(self._make_picture)
         self._staging = cache(self._make_staging)
 
     @cached_property
     def has_edges(self) -> bool:
         """Whether the graph is small enough to be shown edge by edge."""
-        return len(self.timeline("op").steps) <= MOST_STEPS
+        return len(self._timeline("op").steps) <= MOST_STEPS
 
     @cached_property
     def has_paths(self) -> bool:
         """Whether the page can hold every edge, as the paths need."""
         return len(self.walk.steps) <= MOST_STEPS
 
-    @cached_property
-    def levels(self) -> list[str]:
-        """The levels that are worth offering, and small enough."""
-        return [
+    def levels(self, shown: str) -> list[str]:
+        """The levels that are worth offering beside the one that is shown, and small enough."""
+        fitting = (
             level
             for level in levels_for(self.walk)
-            if len(self.timeline(level if level in BY_LINE else "op").steps) <= MOST_STEPS
-        ]
+            if len(self.timeline(level, False).steps) <= MOST_STEPS
+        )
+        return list(dict.fromkeys([*fitting, shown]))
 
-    def levels_with(self, level: str) -> list[str]:
-        """The levels to offer on a page that shows this one."""
-        return list(dict.fromkeys([*self.levels, level]))
+    def timeline(self, level: str, by_entry: bool) -> Timeline:
+        """The steps for a picture at this level: by line if it has lines, unless `by_entry`."""
+        if level == "neuron" and len(self._timeline("op").steps) > MOST_NEURON_STEPS:
+            level = "line"
+        by_line = level in BY_LINE and not (by_entry and self.has_edges)
+        return self._timeline(level if by_line else "op")
 
     def diagram(self, level: str, upright: bool = False) -> Diagram:
         """The picture at this level. "auto" means the same level on every screen."""
-        if level == "auto" and not self.has_edges and self.levels:
-            level = self.levels[0]
         if upright and level == "auto":
             level = self.diagram(level).level
         frame = PHONE_FRAME if upright else NOTEBOOK_FRAME if self.in_notebook else LAPTOP_FRAME
@@ -108,64 +108,16 @@ class Scenes:
 
     def parts(self, diagram: Diagram, by_entry: bool) -> list[Json]:
         """One scene: what is said at each moment, the picture, and what each moment does to it."""
-        by_line = diagram.level in BY_LINE and not (by_entry and self.has_edges)
-        timeline = self.timeline(diagram.level if by_line else "op")
+        timeline = self.timeline(diagram.level, by_entry)
         require_at_most(len(timeline.steps), MOST_STEPS, "a page")
         return [self._script(timeline), self._picture(diagram), self._staging(diagram, timeline)]
 
     def _make_script(self, timeline: Timeline) -> Json:
-        walk = self.walk
-        account = timeline.account
-        line_of = {node: line.label for line in account.lines for node in account.members(line)}
-        place = {node: k for k, node in enumerate(walk.order, 1)}
-        root = as_unicode(walk.names[walk.root])
-
-        def array_of(moment: Moment) -> str | None:
-            """The array that holds the one entry which this step adds to."""
-            found = account.place(moment.parents[0]) if isinstance(moment.step, Step) else None
-            return found[0].label if found and found[0].shape else None
-
-        def described(moment: Moment, title: str) -> Json:
-            last = max(moment.nodes, key=lambda node: place.get(node, 0), default=walk.root)
-            at = {"start": 0, "backward": 2 * len(place) + 1 - place[last]}
-            return {
-                "phase": moment.phase,
-                "title": None if moment.step else title,
-                "remark": moment.remark,
-                "working": [(what, as_mathml(maths)) for what, maths in moment.working.items()],
-                "spoken": ". ".join(moment.sentences()),
-                "from": moment.source if moment.step else None,
-                "to": moment.target or None,
-                "array": array_of(moment),
-                "source": as_unicode(moment.source),
-                "target": as_unicode(moment.target),
-                "line": line_of.get(last) if moment.nodes else None,
-                # How far through the two passes it is, on a scale that every level shares.
-                "at": at.get(moment.phase, place[last] + 0.5 * (moment.phase == "seed")),
-            }
-
-        moments = list(map(described, timeline.moments, timeline.titles()))
-        reached = {moment[key] for moment in moments for key in ("to", "array")}
-        leaves = [q.label for q in account.leaves] + [walk.names[node] for node in walk.leaves]
-        if timeline.by_line and self.has_edges:
-            reached |= {walk.names[node] for node in walk.leaves if self.wrt is None}
-        followed = [name for name in dict.fromkeys(leaves) if name in reached][:MOST_FOLLOWED]
-        script = {
-            "root": root,
-            "moments": moments,
-            "lines": [
-                {"name": line.label, "maths": as_mathml(maths), "spoken": as_text(maths)}
-                for line in account.lines
-                for maths in [account.definition(line)]
-            ],
-            "wrt": None if self.wrt is None else moments[-1]["target"],
-            "gradients": [(name, as_unicode(name)) for name in followed],
-            "quiz": None,
-        }
+        script = script_data(timeline) | {"is_partial": self.wrt is not None, "quiz": None}
         if self.quiz:
             from autograd_lite.practice.quiz import quiz_data
 
-            script["quiz"] = quiz_data(walk, timeline.steps)
+            script["quiz"] = quiz_data(self.walk, timeline.steps)
         return script
 
     def _make_picture(self, diagram: Diagram) -> Json:
@@ -192,16 +144,14 @@ class Scenes:
         for moment, (fills, _, _) in zip(timeline.moments, cues, strict=True):
             if not timeline.is_into_view(moment):
                 fills |= _table_fills(moment, rows)
-        strides = ["line"] if diagram.level in BY_LINE else []
-        if self.has_edges:
-            strides += ["edge", "node"]
-        if self.quiz:  # its questions belong to one kind of step
-            strides = ["line"] if timeline.by_line else ["edge", "node"]
+        has_lines = self.timeline(diagram.level, by_entry=False).by_line
+        strides = ["line"] if timeline.by_line else ["edge", "node"]
+        if has_lines and self.has_edges and not self.quiz:  # a quiz is set on one kind of step
+            strides = ["line", "edge", "node"]
         return {
             "level": diagram.level,
-            "levels": self.levels_with(diagram.level),
-            "by_line": timeline.by_line,
-            "by_entry": diagram.level in BY_LINE and not timeline.by_line,
+            "levels": self.levels(diagram.level),
+            "by_entry": has_lines and not timeline.by_line,
             "strides": strides,
             "rows": [(walk.names[node], as_unicode(walk.names[node])) for node in listed],
             "opening": opening,

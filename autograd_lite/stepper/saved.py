@@ -10,8 +10,8 @@ from autograd_lite.stepper.page import FOLDER, PAGE_SCRIPTS, SCRIPTS, as_json, a
 from autograd_lite.stepper.paths import edges_data, paths_data
 
 
-def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int) -> str:
-    """The document, which opens on the `first` picture at this moment.
+def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, taken: int | None) -> str:
+    """The document, which opens on the `first` picture, at the start or with so many steps `taken`.
 
     Each answer is a list of parts, which several answers may share. They are compressed, but for
     those of the first scene, so that it shows at once. A notebook holds its
@@ -24,9 +24,10 @@ def saved_page(scenes: Scenes, first: Diagram, by_entry: bool, moment: int) -> s
         return [parts.setdefault(id(part), (len(parts), part))[0] for part in answer]
 
     places(scenes.parts(first, by_entry))
+    moment = 0 if taken is None else scenes.timeline(first.level, by_entry).seed + taken
     plain = 0 if scenes.in_notebook else len(parts)
     # A quiz is set at one level, because another would show its answers.
-    levels = [first.level] if scenes.quiz else scenes.levels_with(first.level)
+    levels = [first.level] if scenes.quiz else scenes.levels(first.level)
     diagrams = {level: first if level == first.level else scenes.diagram(level) for level in levels}
     diagrams[f"{first.level} upright"] = scenes.diagram(first.level, upright=True)
     pictures = {

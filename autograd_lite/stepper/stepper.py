@@ -14,7 +14,7 @@ from autograd_lite.stepper.notebook import framed
 from autograd_lite.stepper.saved import saved_page
 from autograd_lite.stepper.storyboard import cue
 from autograd_lite.stepper.terminal import screen
-from autograd_lite.stepper.timeline import BY_LINE, Key, Timeline
+from autograd_lite.stepper.timeline import Key, Timeline
 
 MOST_FRAMES = 300
 SLIDE = (1200, 560)  # the room for a picture on a wide slide, above its caption
@@ -71,16 +71,12 @@ class Stepper:
         # A new walkthrough notices any number that has changed since the stepper was made.
         scenes = Scenes(Walkthrough(self.root), self._wrt, self._quiz, in_notebook)
         diagram = scenes.diagram(self.level)
-        # Steps that were taken edge by edge in Python carry on that way on the page.
-        is_resumed = self.position > 0 and not self._quiz
-        by_entry = is_resumed and not self.timeline.by_line and scenes.has_edges
-        by_line = diagram.level in BY_LINE and not by_entry
-        timeline = scenes.timeline(diagram.level if by_line else "op")
-        require_at_most(len(timeline.steps), MOST_STEPS, "a page")
-        moment = timeline.seed if self._quiz or is_resumed else 0
-        if is_resumed and by_line == self.timeline.by_line:
-            moment += self.position
-        return saved_page(scenes, diagram, by_entry, moment)
+        if self._quiz or not self.position:
+            return saved_page(scenes, diagram, False, 0 if self._quiz else None)
+        # Steps that were taken edge by edge in Python carry on that way, if the page can hold them.
+        by_entry = not self.timeline.by_line
+        is_alike = scenes.timeline(diagram.level, by_entry).by_line == self.timeline.by_line
+        return saved_page(scenes, diagram, by_entry, self.position if is_alike else 0)
 
     def save(self, path: PathLike) -> Path:
         """Write the page as an `.html` file, and return its path."""
@@ -135,9 +131,8 @@ class Stepper:
         return frame + self._still() if with_still else frame
 
     def _still(self) -> str:
-        return draw(
-            self.root, self.level, show="values" if self._quiz else "gradients"
-        )._repr_html_()
+        show = "values" if self._quiz else "gradients"
+        return draw(self.root, self.level, show=show)._repr_html_()
 
     def __repr__(self) -> str:
         if not self.position:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from autograd_lite.backprop.steps import Step
 from autograd_lite.diagram.figure import Diagram, Fill
-from autograd_lite.stepper.timeline import Moment
+from autograd_lite.stepper.timeline import BY_LINE, Moment
 
 
 class Cue(NamedTuple):
@@ -24,7 +24,7 @@ def cue(diagram: Diagram, moment: Moment) -> Cue:
     if isinstance(step, Step):
         position = step.position
         fills |= diagram.slopes([(step.node, position)])
-    elif step:
+    elif step and diagram.level in BY_LINE:
         # A named transpose or slice shares its nodes with another array, but not its gradient.
         own = {slot.id for box in diagram.boxes if box.name == moment.target for slot in box.slots}
         fills = {key: fill for key, fill in fills.items() if key in own or not own}

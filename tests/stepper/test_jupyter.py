@@ -35,7 +35,7 @@ def lab(browser, tmp_path, pytestconfig):
     command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
     with running(*command, cwd=tmp_path, env=os.environ | settings):
         about = until(lambda: "".join(file.read_text() for file in home.glob("jpserver-*.json")))
-        page = browser.new_page(**LAPTOP)
+        page = browser.new_page(**LAPTOP, color_scheme="null")  # which leaves the theme to the lab
         page.set_default_timeout(90_000)
         page.goto(f"{json.loads(about)['url']}lab/tree/lesson.ipynb?token={token}")
         page.get_by_text("| Idle").wait_for()

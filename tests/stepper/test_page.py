@@ -236,6 +236,7 @@ def test_an_entry_of_a_matrix_leads_to_its_scalar_paths_and_steps(visit):
 def test_a_weight_that_four_rows_share_gets_four_contributions_each_in_sight(visit):
     root = batch()
     page = visit(ag.Stepper(root))
+    assert page.input_value("#stride") == "line"
     root.backward()
     weight = next(node for node in ag.topological_order(root) if node.op.name == "parameter")
     page.click("#toggle-table")

@@ -25,7 +25,8 @@ def is_all_in_sight(page):
         const [working, bar] = ["#working", "nav"].map(
             (part) => document.querySelector(part).getBoundingClientRect());
         const { scrollWidth, scrollHeight } = document.documentElement;
-        return working.bottom <= bar.top && scrollWidth <= innerWidth && scrollHeight <= innerHeight;
+        const fits = scrollWidth <= innerWidth && scrollHeight <= innerHeight;
+        return fits && working.bottom <= bar.top;
     }""")
 
 

@@ -132,7 +132,8 @@ def test_past_the_limits_it_refuses_but_still_steps_and_shows_a_picture(tmp_path
 def test_a_network_with_too_many_edges_still_has_a_page_by_line():
     walk = Walkthrough(nn.MLP(2, [40, 40, 1], seed=0)([1, 2]))
     scene = page_data(walk)
-    assert (scene["strides"], scene["levels"]) == (["line"], ["layer", "line"])
+    assert scene["strides"] == ["line"]
+    assert "op" not in scene["levels"]
     assert len(ag.Stepper(walk.root).html()) < 500_000
 
 

@@ -95,7 +95,10 @@ export function offerChoices(page) {
     gradients.set(follow, page.moments.findLast(({ to }) => to === follow)?.target ?? follow);
   }
   const options = [...gradients].map(([name, shown]) => new Option(derivative(shown), name));
-  const everything = new Option(scene.wrt ? derivative(scene.wrt) : "all gradients", "");
+  const everything = new Option(
+    scene.is_partial ? derivative(scene.moments.at(-1).target) : "all gradients",
+    "",
+  );
   byId("follow").replaceChildren(everything, ...options);
   byId("follow").value = follow ?? "";
   byId("follow").parentNode.hidden = Boolean(scene.quiz);
