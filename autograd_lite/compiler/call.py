@@ -32,7 +32,7 @@ class Version:
         self.traced = trace(lambda: f(*rebuild(form, iter(leaves))), [f], shared, columns)
         self.watch, self.name = Watch(f), name
         self.closed_over = tuple(self.traced.closed_over)
-        drawn = [0.0] * (len(self.traced.shared) - len(shared) - len(self.closed_over))
+        drawn = [0.0] * (self.traced.graph.shared - len(shared) - len(self.closed_over))
         given = [*example[: len(shared)], *drawn, *self.closed_over]
         self.wanted = tuple(i for i, x in enumerate(given) if isinstance(x, Value))
         self.wants_all = len(self.wanted) == len(given)
@@ -69,7 +69,7 @@ class Version:
             check_targets(self.traced, numbers, table)
             results = program.mean(numbers, table)
             if may_need_care and isnan(sum(results[:end])):
-                results = compile_(careful=True).program.mean(numbers, table)
+                results = compile_(careful=True)[0].mean(numbers, table)
             if all(results[end:]):
                 return results[:end]
             slopes = zip(results[1:end], results[end:], strict=True)

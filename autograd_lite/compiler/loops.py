@@ -39,12 +39,11 @@ class Stage(IntEnum):
 class Loop:
     """One operation, on arrays of ids. The results get the consecutive `ids`.
 
-    | `op`        | `operands`                  | result                                        |
-    | total, peak | terms[m, k]                 | [m], over all k                               |
-    | dot         | left[b, i, k], right[b, j, k] | [b, i, j], the sum over k of left × right   |
-    | lookup      | index[b, i], table[b, k, j] | [b, i, j], which is table[b, index[b, i], j]  |
-    | scatter     | index[b, i], terms[b, i, j] | [b, k, j], the sum of the terms with index k  |
-    | any other   | a[m], b[m], ...             | [m]                                           |
+    total, peak   terms[m, k]                    give [m], over all k
+    dot           left[b, i, k], right[b, j, k]  give [b, i, j], the sum over k of left × right
+    lookup        index[b, i], table[b, k, j]    give [b, i, j], the entry where k is the index
+    scatter       index[b, i], terms[b, i, j]    give [b, k, j], the sum of the terms with index k
+    entrywise     a[m], b[m], ...                give [m]
     """
 
     op: Op
@@ -88,9 +87,8 @@ class Loops:
     ) -> Ints:
         """Append a loop as it is, and return the ids of its results."""
         sources = set().union(*map(self.sources, operands))
-        stage = max(
-            [Stage.TOTAL if over_rows else earliest, *(self.loops[i].stage for i in sources)]
-        )
+        earliest = Stage.TOTAL if over_rows else earliest
+        stage = max([earliest, *(self.loops[i].stage for i in sources)])
         start, self.size = self.size, self.size + prod(shape)
         if self.size > len(self.owner):
             self.owner = np.resize(self.owner, 2 * self.size)
@@ -159,10 +157,8 @@ class Loops:
         """The outputs of a small graph, worked out entry by entry from these arrays."""
         made = list(leaves)
         for op, args, digits in graph.nodes[graph.leaves :]:
-            operands = [made[i] for i in args]
-            made.append(
-                self.each(op, *operands) if args else self.full(len(made[0]), float(digits))
-            )
+            operands = [made[i] for i in args] or [self.full(len(made[0]), float(digits))]
+            made.append(self.each(op, *operands) if args else operands[0])
         return [made[i] for i in graph.outputs]
 
     def reduce(self, op: Op, terms: Ints, counts: Ints) -> Ints:
@@ -173,19 +169,16 @@ class Loops:
             for chosen in (is_long, ~is_long):
                 results[chosen] = self.reduce(op, terms[chosen.repeat(counts)], counts[chosen])
             return results
-        table = self.padded(terms, counts, NEUTRAL[op])
+        table = self.padded(terms, counts, longest, NEUTRAL[op])
         # A short sum can join the loops around it, unless its terms lie side by side.
         if longest < FEW or (longest <= 2 * FEW and terms[1] != terms[0] + 1):
             return self.each(op, *table.T)
         return self.add(op, (table,), counts.shape)
 
-    def padded(self, ids: Ints, counts: Ints, filler: float) -> Ints:
+    def padded(self, ids: Ints, counts: Ints, width: int, filler: float) -> Ints:
         """A row for each count, which takes that many of the ids and is then filled up."""
-        longest = counts.max()
-        if longest * len(counts) == len(ids):
-            return ids.reshape(len(counts), longest)
-        table = self.full((len(counts), longest), filler)
-        table[np.arange(longest) < counts[:, None]] = ids
+        table = self.full((len(counts), width), filler)
+        table[np.arange(width) < counts[:, None]] = ids
         return table
 
     def dense(self, ids: Ints) -> Ints:
@@ -203,7 +196,9 @@ class Loops:
         """
         sizes = left.shape[1], right.shape[1]
         costs = [-(-sizes[s] // 8) * (sizes[1 - s] + (0 if s == prefer else 6)) for s in (0, 1)]
-        if prefer == 0 if self.tiled and not over_rows else costs[0] <= costs[1]:
+        if self.tiled and not over_rows:  # vectors run across rows, and only the order matters
+            costs = [prefer != 0, 0]
+        if costs[0] <= costs[1]:
             shape = len(left), sizes[1], sizes[0]
             return self.add(ops.dot, (right, left), shape, over_rows=over_rows).swapaxes(1, 2)
         return self.add(ops.dot, (left, right), (len(left), *sizes), over_rows=over_rows)

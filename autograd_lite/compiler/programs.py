@@ -27,13 +27,6 @@ TILE = 32
 NUMBERS_IN_A_TILE = 250_000
 
 
-class Slopes(NamedTuple):
-    """A program for a gradient, and whether a nan from it calls for a careful one."""
-
-    program: Program
-    may_need_care: bool
-
-
 class Trainer(NamedTuple):
     """A program that takes a step on each batch, and where it keeps the optimiser's numbers."""
 
@@ -53,19 +46,23 @@ def forward_program(graph: Graph) -> Program:
 
 @lru_cache(CACHED_PROGRAMS)
 @collector_paused()
-def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> Slopes:
+def gradient_program(graph: Graph, wanted: tuple[int, ...], careful: bool) -> tuple[Program, bool]:
     """Reports the value and the wanted slopes, summed over the rows if there are any.
 
     If a branch can cut a leaf off, a number follows for each leaf, which is 0 when it is cut off.
+    With the program comes whether a nan from it calls for a careful one.
     """
     loops, value = _for_gradient(graph, TILE, careful)
     gradient = Gradient(loops, value, np.array(wanted, np.int64))
-    parts = [loops.sum_over_rows(value) if graph.columns else value, gradient.slopes(careful)]
-    if gradient.has_branches or not gradient.reached[gradient.wanted].all():
-        parts.append(gradient.paths())
-    outputs = np.concatenate(parts)
+    paths = gradient.sweep(counting=True) if careful else NONE
+    slopes = gradient.sweep()
+    if gradient.may_cut_off and not careful:
+        paths = gradient.sweep(counting=True)
+    outputs = np.concatenate(
+        [loops.sum_over_rows(value) if graph.columns else value, slopes, paths]
+    )
     program = Program(_lay_out(loops, outputs, NONE, TILE), len(outputs))
-    return Slopes(program, len(parts) > 2 or any(loop.op is ops.dot for loop in gradient.forward))
+    return program, gradient.may_cut_off or any(loop.op is ops.dot for loop in gradient.forward)
 
 
 @lru_cache(CACHED_PROGRAMS)
@@ -78,8 +75,10 @@ def training_program(
     The first output is the loss.
     """
     loops, outputs = _for_gradient(graph, tile, careful)
-    slopes = Gradient(loops, outputs[:1], np.arange(trained)).slopes(careful)
-    layout = _lay_out(loops, loops.sum_over_rows(outputs), slopes, tile)
+    gradient = Gradient(loops, outputs[:1], np.arange(trained))
+    if careful:
+        gradient.sweep(counting=True)
+    layout = _lay_out(loops, loops.sum_over_rows(outputs), gradient.sweep(), tile)
     numbers, states = add_update(layout, simplify(update))
     return Trainer(Program(layout, len(outputs)), numbers, states)
 

@@ -170,10 +170,11 @@ class _Run:
             self.task.end_epoch(means[0].tolist(), each.mean(axis=0).tolist())
 
     def _after_failed_step(self, summed_loss: float, batch: Ints) -> None:
-        """Raise, unless the cause may be a nan from a branch not taken, which care avoids."""
+        """Raise, unless the cause may be a nan that a careful program avoids."""
         self.hand_back()
-        self.task.require_finite_loss(float(summed_loss) / len(batch), batch.tolist())
-        if self.careful or not np.isnan(self.cells[self.weights]).any():
+        if self.careful or not np.isnan(summed_loss):
+            self.task.require_finite_loss(float(summed_loss) / len(batch), batch.tolist())
+        if self.careful or not np.isnan([summed_loss, *self.cells[self.weights]]).any():
             self._hand_back_gradients(self.cells)
             self.task.require_finite_weights(self.cells[self.weights].tolist())
         with self.task.progress.waiting("compiling"):

@@ -260,6 +260,12 @@ def counting_losses():
         holder.n += 1
         return holder.n
 
+    def in_function():
+        in_function.n += 1
+        return in_function.n
+
+    in_function.n = 0
+
     def in_item(held, key):
         held[key] += 1
         return held[key]
@@ -268,6 +274,7 @@ def counting_losses():
         in_closure,
         in_global,
         in_attribute,
+        in_function,
         functools.partial(in_item, table, "n"),
         functools.partial(in_item, cell, 0),
         functools.partial(in_item, numbers, 0),

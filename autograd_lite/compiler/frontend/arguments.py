@@ -22,10 +22,8 @@ def flatten(argument: Any, found: list[Scalar]) -> Hashable:
     if isinstance(argument, Array):
         if argument.is_row:
             return "row", flatten(argument.T, found)
-        found += argument.entries
-        return Array, *[(list, *[Value] * argument.shape[1]) if argument.ndim > 1 else Value] * len(
-            argument
-        )
+        rows = argument.rows() if argument.ndim > 1 else argument.entries
+        return Array, *[flatten(row, found) for row in rows]
     if isinstance(argument, (list, tuple)):
         return type(argument), *[flatten(item, found) for item in argument]
     if (number := as_float(argument)) is not None:
@@ -70,15 +68,14 @@ def read_columns(f: object, columns: Sequence[Any]) -> tuple[NDArray[np.float64]
         raise ValueError("a column is empty")
     table = np.empty((lengths[0], sum(prod(array.shape[1:]) for array in arrays)))
     np.concatenate([array.reshape(len(array), -1) for array in arrays], axis=1, out=table)
-    first_row = [
-        column[0]
-        if isinstance(column, Array)
-        else numbers[0].tolist()
-        if isinstance(column, (list, tuple))
-        else numbers[0]
-        for column, numbers in zip(columns, arrays, strict=True)
-    ]
-    return table, flatten(tuple(first_row), [])
+    return table, flatten(tuple(map(_first_row, columns, arrays)), [])
+
+
+def _first_row(column: Any, numbers: Any) -> Any:
+    """It is of the column's own kind: an `Array`, a list or a NumPy array."""
+    if isinstance(column, Array):
+        return column[0]
+    return numbers[0].tolist() if isinstance(column, (list, tuple)) else numbers[0]
 
 
 def _as_fitted(f: object, column: Any, strict: bool) -> Any:
@@ -86,9 +83,8 @@ def _as_fitted(f: object, column: Any, strict: bool) -> Any:
     if names := column_names(column):
         if fitted(f).columns:
             return in_fitted_order(f, column, strict)
-        for wanted in {
-            fitted(thing).columns for thing in Reach(f).things.values() if callable(thing)
-        }:
+        for thing in filter(callable, Reach(f).things.values()):
+            wanted = fitted(thing).columns
             if wanted != names and set(wanted) == set(names):
                 raise ValueError(
                     f"this function uses a model that was fitted on the columns {list(wanted)}, "

@@ -89,6 +89,7 @@ class Reach:
         keywords = function.__kwdefaults__ or {}
         found = [*(function.__closure__ or ()), function.__defaults__, *keywords.values()]
         if _is_users_own(function.__globals__):
+            found.append(vars(function) or None)
             for opname, name in _names_in(function.__code__):
                 self.names.add(name)
                 if opname in ("LOAD_GLOBAL", "LOAD_NAME"):
@@ -127,7 +128,7 @@ class Reach:
             return gc.get_referents(thing)
         elif isinstance(thing, weakref.ref):
             return [thing()]
-        elif callable(thing) and not hasattr(thing, "__array__"):  # a function that is written in C
+        elif callable(thing) and hasattr(thing, "__name__"):  # a function that is written in C
             return [getattr(thing, name, None) for name in ("__wrapped__", "__self__")]
         elif kind is memoryview or not _is_hashed_by_value(type(thing)):
             self.sealed.append(thing)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from autograd_lite.compiler.frontend.tracer import Tracer, current_tracer, running
+from autograd_lite.compiler.frontend.tracer import Tracer, current_tracer
 from autograd_lite.compiler.graph import at_most, less, lookup
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array, array
@@ -23,6 +23,8 @@ from autograd_lite.nn.losses import require
 
 _CHOOSE = "Make choices with ag.where, ag.maximum or ag.minimum"
 _OUTSIDE = "Do that outside the compiled function"
+
+_running: list[Tracer] = []  # in all threads
 
 
 class Condition(Value):
@@ -53,7 +55,7 @@ def _tracing(node: object) -> Tracer | None:
     if tracer := current_tracer():
         return tracer if tracer.varies(node) else None
     if isinstance(node, Value):
-        for other in list(running):
+        for other in list(_running):
             other.seen_elsewhere.append(node)
     return None
 
@@ -119,7 +121,7 @@ def _counted_init(
         if tracer := current_tracer():
             tracer.count(len(parents))
         else:
-            for other in list(running):
+            for other in list(_running):
                 other.made_elsewhere.add(node.born)
 
 
@@ -130,11 +132,7 @@ def _index(table: Array, key: Any) -> Any:
         indices = list(part) if is_row(part) else [part]
         if any(map(_tracing, indices)):
             whole = _index(table, (*parts[:axis], slice(None), *parts[axis + 1 :]))
-            lines = (
-                list(zip(*whole.rows(), strict=True))
-                if whole.ndim > 1 and not axis
-                else whole.rows()
-            )
+            lines = (whole.T if whole.ndim > 1 and not axis else whole).rows()
             picked = [_look_up(lift(index), lines, table.label or "an array") for index in indices]
             found = [array(line) if whole.ndim > 1 else line[0] for line in picked]
             if not is_row(part):
@@ -186,14 +184,13 @@ _SWAPS = {
 
 _OWN = set(vars(Value))
 _lock = threading.Lock()
-_traces: list[None] = []
 
 
 @contextmanager
-def swapped_methods() -> Iterator[None]:
-    """The methods stay swapped for as long as any thread is in such a block."""
+def swapped_methods(tracer: Tracer) -> Iterator[None]:
+    """The methods stay swapped for as long as any thread is tracing."""
     with _lock:
-        _traces.append(None)
+        _running.append(tracer)
         Array.__getitem__ = _index  # type: ignore[method-assign]
         for name, method in _SWAPS.items():
             setattr(Value, name, method)
@@ -201,15 +198,10 @@ def swapped_methods() -> Iterator[None]:
         yield
     finally:
         with _lock:
-            _traces.pop()
-            if not _traces:
-                _swap_back()
-
-
-def _swap_back() -> None:
-    Array.__getitem__ = _get_item  # type: ignore[method-assign]
-    for name in _SWAPS:
-        if name in _OWN:
-            setattr(Value, name, _ORIGINALS[name])
-        else:
-            delattr(Value, name)
+            _running.remove(tracer)
+            if not _running:
+                Array.__getitem__ = _get_item  # type: ignore[method-assign]
+                for name in _SWAPS.keys() & _OWN:
+                    setattr(Value, name, _ORIGINALS[name])
+                for name in _SWAPS.keys() - _OWN:
+                    delattr(Value, name)

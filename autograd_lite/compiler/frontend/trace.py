@@ -3,7 +3,7 @@
 import pickle
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -50,8 +50,7 @@ class Trace:
     """
 
     graph: Graph
-    shared: list[Value]  # those, and then the Values that the function closes over
-    closed_over: list[Value]
+    closed_over: list[Value]  # the last of the shared leaves
     draws: dict[random.Random, int]  # how many numbers each call takes from each source
     shape: tuple[int, ...]  # of the result
     checks: list[Requirement]
@@ -116,7 +115,7 @@ def _trace_once(
     run: Callable[[], Any], uses: Sequence[Any], shared: Sequence[Value], columns: Sequence[Value]
 ) -> Trace:
     tracer = Tracer()
-    with swapped_methods():
+    with swapped_methods(tracer):
         result = tracer.run(run)
     items, shape = _read_result(result)
     checks = [check for check in tracer.checks if tracer.varies(check[0])]
@@ -127,26 +126,22 @@ def _trace_once(
     order = nodes_since(tracer.start, outputs + targets)
     if tracer.made_elsewhere or tracer.seen_elsewhere:
         _refuse_other_threads(tracer, order, {*shared, *columns, *Reach(*uses).values})
-    old = [node for node in order if node.born < tracer.start or not node.parents]
     for op in {node.op for node in order if node.born > tracer.start and node.parents} - OPERATIONS:
         raise TypeError(
             f"the primitive {op.name} cannot be compiled, because its value comes from "
             "Python code. Write it in this library's operations, or run without jit"
         )
     given = {*shared, *columns}
-    others = [node for node in old if node.op is not ops.constant and node not in given]
+    ends = (node for node in order if node.born < tracer.start or not node.parents)
+    others = [node for node in ends if node not in given and node.op is not ops.constant]
     made_inside = {node for node in others if not tracer.is_outside(node)}
     constants = made_inside and made_inside.difference(Reach(*uses).values)  # nobody kept these
     closed_over = [node for node in others if node not in constants]
-    shared += closed_over
-    graph = from_values(order, outputs, shared, columns)
-    checked = (
-        from_values(nodes_since(tracer.start, targets), targets, shared, columns)
-        if checks
-        else graph
-    )
+    both = from_values(order, outputs + targets, shared + closed_over, columns)
+    graph = replace(both, outputs=both.outputs[: len(outputs)])
+    checked = replace(both, outputs=both.outputs[len(outputs) :])
     draws = {source: len(leaves) for source, leaves in tracer.draws.items()}
-    return Trace(graph, shared, closed_over, draws, shape, checks, checked)
+    return Trace(graph, closed_over, draws, shape, checks, checked)
 
 
 def _read_result(result: Any) -> tuple[list[Any], tuple[int, ...]]:
@@ -159,7 +154,7 @@ def _read_result(result: Any) -> tuple[list[Any], tuple[int, ...]]:
 
 
 def _refuse_other_threads(tracer: Tracer, order: list[Value], leaves: set[Value]) -> None:
-    made = {node.born for node in order if node.born > tracer.start} & tracer.made_elsewhere
+    made = any(node.born in tracer.made_elsewhere for node in order)
     if made or not leaves.isdisjoint(nodes_since(0, tracer.seen_elsewhere)):
         raise TypeError(
             "another thread used this function's Values while it was traced, and what it decided "

@@ -56,11 +56,9 @@ class Tracer:
             with quietly():
                 return function()
 
-        running.append(self)
         try:
             return Context().run(traced, evaluating.get())
         finally:
-            running.remove(self)
             if self.refusal:  # even if the function, or NumPy on its behalf, caught it
                 raise self.refusal
 
@@ -128,4 +126,3 @@ class Tracer:
 
 _current = ContextVar[Tracer | None]("tracer", default=None)
 current_tracer = _current.get
-running: list[Tracer] = []  # in all threads

@@ -43,7 +43,7 @@ def _trace_update(optimizer: Optimizer) -> tuple[Graph, list[float]]:
 
     shared = [size, steps, *settings.values()]
     traced = trace(step, [stand_in.update], shared, columns)
-    if len(traced.shared) > len(shared) or len(traced.graph.outputs) != len(columns):
+    if traced.closed_over or len(traced.graph.outputs) != len(columns):
         raise TypeError("update must compute a weight and state_size numbers from its arguments")
     if traced.draws or any(node.op is lookup for node in traced.graph.nodes):
         raise TypeError("update may neither draw random numbers nor index by its arguments")

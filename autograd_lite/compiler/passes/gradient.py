@@ -6,13 +6,12 @@ Where a number that is the same for all rows is used by each, its gradient is a 
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
-from autograd_lite.compiler.graph import lookup
-from autograd_lite.compiler.loops import FEW, Ints, Loop, Loops, Stage, scatter
+from autograd_lite.compiler.loops import FEW, NONE, Ints, Loop, Loops, Stage, scatter
 from autograd_lite.compiler.passes.group import WITH_EXPONENT
 from autograd_lite.compiler.passes.rules import Slope, slopes
 from autograd_lite.engine import ops
@@ -45,115 +44,89 @@ class Gradient:
         self.moving = np.zeros(new.size, bool)  # the numbers that change when a wanted one does
         self.moving[wanted] = True
         for loop in self.forward:
-            if any(self.moving[operand].any() for operand, _ in self._edges(loop)):
+            passing = self._slopes(loop) if loop.is_entrywise else range(len(loop.operands))
+            if loop.op is not ops.peak and any(
+                self.moving[loop.operands[k]].any() for k in passing
+            ):
                 self.moving[loop.ids] = True
-        self.has_branches, reached = False, new.sources(self.root)
-        for position, loop in reversed(list(enumerate(self.forward))):
-            for operand, slope in self._edges(loop) if position in reached else ():
-                reached |= new.sources(operand)
-                if loop.op is lookup or (slope and slope.is_on):
-                    self.has_branches |= bool(self.moving[operand].any())
-        self.reached = np.zeros(new.size, bool)  # the leaves that the sweep came to
-        self._open: dict[tuple[int, int], Ints] = {}  # for each edge, where a path leads through
+        self.may_cut_off = False  # whether a sweep has found that a leaf may not be reached
+        self._counting = False
+        self._paths: dict[tuple[Loop, int], Ints] = {}  # how many open ones lead through each edge
+        self._cosines: dict[Loop, Ints] = {}
+        # By the position of the targets' loop, and whether the terms are those of one row.
+        self._shares: dict[tuple[int, bool], list[Share]] = defaultdict(list)
+        # Products are put off until they are needed, so that all with one target become one.
+        self._products: dict[int, dict[Hashable, _Product]] = defaultdict(dict)
 
-    def paths(self) -> Ints:
-        """For each wanted leaf, 0 if no path to it is switched on all the way."""
-        return _Sweep(self, counting=True).run()
+    def sweep(self, counting: bool = False) -> Ints:
+        """The slope along each wanted leaf, summed over the rows if there are any.
 
-    def slopes(self, careful: bool) -> Ints:
-        """The gradient, summed over the rows if there are any.
-
-        With care, an edge that is switched off passes nothing, not even 0 × inf = nan. Without,
-        the code is quicker, and gives the same wherever it gives no nan.
+        If `counting`, it is the number of paths to the leaf that are switched on all the way. A
+        sweep after that one is careful: an edge with no such path passes nothing, not even
+        0 × inf = nan. Without care the code is quicker, and gives the same if it gives no nan.
         """
-        if careful and self.has_branches and not self._open:
-            self.paths()
-        return _Sweep(self, careful=careful and self.has_branches).run()
+        new, self._counting = self.new, counting
+        self._send(self.root, new.full(1, 1.0), bool(len(new.columns)))
+        for position, loop in reversed(list(enumerate(self.forward))[1:]):
+            if share := self._receive(position):
+                self._pass_through(loop, share.targets - loop.ids.item(0), share.terms)
+        share, results = self._receive(0) or Share(NONE, NONE), new.full(len(new.shared), 0.0)
+        results[share.targets] = share.terms
+        self.may_cut_off |= len(share.targets) < len(self.wanted)
+        return results[self.wanted]
 
-    def _edges(self, loop: Loop) -> Iterator[tuple[Ints, Slope | None]]:
-        if loop.is_entrywise:
-            rules = zip(loop.operands, self.rules(loop), strict=True)
-            yield from ((operand, slope) for operand, slope in rules if slope)
-        elif loop.op is not ops.peak:
-            yield from ((operand, None) for operand in loop.operands[loop.op is lookup :])
-
-    def rules(self, loop: Loop) -> list[Slope | None]:
-        """An entrywise loop's slope along each operand."""
+    def _slopes(self, loop: Loop) -> dict[int, Slope]:
         exponent = self.new.number(loop.operands[-1]) if loop.op in WITH_EXPONENT else None
         return slopes(loop.op, len(loop.operands), exponent)
 
+    def _pass_through(self, loop: Loop, members: Ints, upstream: Ints) -> None:
+        """Send on the gradient of those members of a loop that have one."""
+        new, by_row = self.new, loop.stage is Stage.ROW
+        if loop.is_entrywise:
+            return self._through_entrywise(loop, members, upstream)
+        if loop.op is ops.total:
+            terms = loop.operands[0][members]
+            return self._send(terms, upstream.repeat(terms.shape[1]), by_row)
+        whole = new.full(loop.ids.shape, 0.0)
+        whole.flat[members] = upstream
+        if loop.op is ops.dot:
+            return self._through_dot(loop, new.dense(whole))
+        (index, table), self.may_cut_off = loop.operands, True
+        over_rows = by_row and new.stage(table) is Stage.SHARED
+        terms = new.add(scatter, (index, whole), table.shape, loop.stage, over_rows)
+        return self._send(table, terms, by_row and not over_rows)
 
-class _Sweep:
-    """One pass from the root to the leaves. If `counting`, every slope that is on counts as 1."""
-
-    def __init__(self, gradient: Gradient, counting: bool = False, careful: bool = False) -> None:
-        self.gradient, self.new, self.moving = gradient, gradient.new, gradient.moving
-        self.counting, self.careful = counting, careful
-        self.pooled: dict[Loop, Ints] = {}
-        # By the position of the targets' loop, and whether the terms are those of one row.
-        self.shares: dict[tuple[int, bool], list[Share]] = defaultdict(list)
-        # Products that are put off until they are needed, so that all with one target are one.
-        self.products: dict[int, dict[Hashable, _Product]] = defaultdict(dict)
-
-    def run(self) -> Ints:
-        new, forward = self.new, self.gradient.forward
-        self._send(self.gradient.root, new.full(1, 1.0), bool(len(new.columns)))
-        for position in reversed(range(1, len(forward))):
-            loop = forward[position]
-            if share := self._receive(position):
-                members = share.targets - loop.ids.item(0)
-                if loop.is_entrywise:
-                    self._through_entrywise(position, members, share.terms)
-                elif loop.op is ops.total:
-                    terms = loop.operands[0][members]
-                    self._send(terms, share.terms.repeat(terms.shape[1]), loop.stage is Stage.ROW)
-                else:
-                    upstream = new.full(loop.ids.shape, 0.0)
-                    upstream.flat[members] = share.terms
-                    (self._through_dot if loop.op is ops.dot else self._through_lookup)(
-                        loop, upstream
-                    )
-        results = new.full(len(new.shared), 0.0)
-        if share := self._receive(0):
-            results[share.targets] = share.terms
-            self.gradient.reached[share.targets] = True
-        return results[self.gradient.wanted]
-
-    def _through_entrywise(self, position: int, members: Ints, upstream: Ints) -> None:
-        new, loop, opened = self.new, self.gradient.forward[position], self.gradient._open
-        arrays = [*loop.operands, loop.ids]
+    def _through_entrywise(self, loop: Loop, members: Ints, upstream: Ints) -> None:
+        new, arrays = self.new, [*loop.operands, loop.ids]
         if len(members) < len(loop.ids):
             arrays = [array[members] for array in arrays]
-        for k, slope in enumerate(self.gradient.rules(loop)):
-            if not (slope and self.moving[arrays[k]].any()):
+        for k, slope in self._slopes(loop).items():
+            if not self.moving[arrays[k]].any():
                 continue
-            if self.counting:
-                [is_on] = (
-                    new.inline(slope.is_on, *arrays)
-                    if slope.is_on
-                    else [new.full(len(upstream), 1.0)]
-                )
-                term = opened[position, k] = new.each(ops.where, is_on, upstream, 0.0)
+            self.may_cut_off |= slope.may_be_off
+            if self._counting:
+                [is_on] = new.inline(slope.is_on, *arrays)
+                term = self._paths[loop, k] = new.each(ops.where, is_on, upstream, 0.0)
             else:
                 term = new.each(ops.mul, upstream, self._local(loop, slope, arrays))
-                if self.careful:
-                    term = new.each(ops.where, opened[position, k], term, 0.0)
+                if self._paths:
+                    term = new.each(ops.where, self._paths[loop, k], term, 0.0)
             self._send(arrays[k], term, loop.stage is Stage.ROW)
 
     def _local(self, loop: Loop, slope: Slope, arrays: list[Ints]) -> Ints:
-        """A simulation takes its sines one after another, but can get all their cosines at once."""
-        if loop.op in (ops.sin, ops.cos) and len(loop.ids) == 1:
-            if loop not in self.pooled:
-                look = loop.op, loop.stage, 1
-                alike = [x for x in self.gradient.forward if (x.op, x.stage, len(x.ids)) == look]
-                arrays = list(np.hstack([[*x.operands, x.ids] for x in alike]))
-                [locals_] = self.new.inline(slope.local, *arrays)
-                self.pooled.update(zip(alike, locals_[:, None], strict=True))
-            return self.pooled[loop]
-        return self.new.inline(slope.local, *arrays)[0]
+        if loop.op not in (ops.sin, ops.cos) or len(loop.ids) > 1:
+            return self.new.inline(slope.local, *arrays)[0]
+        # A simulation takes its sines one after another, but can get all their cosines at once.
+        if loop not in self._cosines:
+            look = loop.op, loop.stage, 1
+            alike = [x for x in self.forward if (x.op, x.stage, len(x.ids)) == look]
+            [found] = self.new.inline(
+                slope.local, *np.hstack([[*x.operands, x.ids] for x in alike])
+            )
+            self._cosines.update(zip(alike, found[:, None], strict=True))
+        return self._cosines[loop]
 
     def _through_dot(self, loop: Loop, upstream: Ints) -> None:
-        upstream = self.new.dense(upstream)
         for side in (0, 1):
             target, other = loop.operands[side], loop.operands[1 - side].swapaxes(1, 2)
             carried = upstream.swapaxes(1, 2) if side else upstream
@@ -161,12 +134,8 @@ class _Sweep:
             rows, columns = moving.any((0, 2)), moving.any((0, 1))
             if not rows.any():
                 continue
-            target, carried, other = (
-                target[:, rows][..., columns],
-                carried[:, rows],
-                other[:, columns],
-            )
-            if self.counting:
+            target, carried = target[:, rows][..., columns], carried[:, rows]
+            if self._counting:
                 counts = np.full(carried[..., 0].size, carried.shape[2])
                 paths = self.new.reduce(ops.total, carried.ravel(), counts)
                 self._send(target, paths.repeat(target.shape[2]), loop.stage is Stage.ROW)
@@ -174,15 +143,9 @@ class _Sweep:
             needed_at = self.new.owner[target[self.moving[target]]].max()
             key = target.tobytes(), target.shape, loop.stage
             empty = _Product(target, side, loop.stage is Stage.ROW, [], [])
-            product = self.products[needed_at].setdefault(key, empty)
+            product = self._products[needed_at].setdefault(key, empty)
             product.upstreams.append(carried)
-            product.others.append(other)
-
-    def _through_lookup(self, loop: Loop, upstream: Ints) -> None:
-        index, table = loop.operands
-        over_rows = loop.stage is Stage.ROW and self.new.stage(table) is Stage.SHARED
-        terms = self.new.add(scatter, (index, upstream), table.shape, loop.stage, over_rows)
-        self._send(table, terms, loop.stage is Stage.ROW and not over_rows)
+            product.others.append(other[:, columns])
 
     def _add_product(self, product: _Product) -> None:
         new, (target, side, by_row, upstreams, others) = self.new, product
@@ -204,14 +167,14 @@ class _Sweep:
         positions = self.new.sources(targets)
         for position in positions:
             chosen = slice(None) if len(positions) == 1 else self.new.owner[targets] == position
-            self.shares[position, by_row].append(Share(targets[chosen], terms[chosen]))
+            self._shares[position, by_row].append(Share(targets[chosen], terms[chosen]))
 
     def _receive(self, position: int) -> Share | None:
         """The whole gradient of those numbers of a loop that have one, in their order."""
-        for product in self.products.pop(position, {}).values():
+        for product in self._products.pop(position, {}).values():
             self._add_product(product)
-        shares, by_row = (self.shares.pop((position, flag), []) for flag in (False, True))
-        if self.gradient.forward[position].stage is Stage.ROW:
+        shares, by_row = (self._shares.pop((position, flag), []) for flag in (False, True))
+        if self.forward[position].stage is Stage.ROW:
             shares = by_row
         elif by_row:
             for targets, terms in _pooled(self._add_up(by_row, position)):
@@ -219,9 +182,7 @@ class _Sweep:
         if not shares:
             return None
         targets, terms = _joined(self._add_up(shares, position))
-        if len(targets) == 1:
-            return Share(targets, terms)
-        order = np.argsort(targets, kind="stable")
+        order = targets.argsort()
         return Share(targets[order], terms[order])
 
     def _add_up(self, shares: list[Share], position: int) -> list[Share]:
@@ -229,7 +190,7 @@ class _Sweep:
         targets, terms = _joined(shares)
         if len(targets) == 1:
             return shares
-        if self.gradient.forward[position].ids.size == 1:
+        if self.forward[position].ids.size == 1:  # a short cut, for long chains of single numbers
             return [Share(targets[:1], self.new.reduce(ops.total, terms, np.array([len(terms)])))]
         order = np.argsort(targets, kind="stable")
         targets, terms = targets[order], terms[order]
@@ -243,9 +204,8 @@ class _Sweep:
         for part in np.split(members, np.flatnonzero(np.diff(origins[members])) + 1):
             sizes = counts[part]
             places = (starts[part] - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
-            summed.append(
-                Share(targets[starts[part]], self.new.reduce(ops.total, terms[places], sizes))
-            )
+            sums = self.new.reduce(ops.total, terms[places], sizes)
+            summed.append(Share(targets[starts[part]], sums))
         return summed
 
 

@@ -53,10 +53,8 @@ def add_dots(new: Loops, ids: Ints, args: Sequence[Vector], least_fill: float) -
 
     for (height, width, depth), alike in by_shape.items():
         # A few layers keep a loop each, so that each finds all its uses in the backward pass.
-        are_layers = len(alike) < FEW and min(alike[0].lefts[0] + alike[0].rights[0]) < len(
-            new.shared
-        )
-        for batch in [[block] for block in alike] if are_layers else [alike]:
+        has_weights = min(alike[0].lefts[0] + alike[0].rights[0]) < len(new.shared)
+        for batch in [[block] for block in alike] if has_weights and len(alike) < FEW else [alike]:
             left = _table(new, ids, [v for b in batch for v in b.lefts], depth)
             right = _table(new, ids, [v for b in batch for v in b.rights], depth)
             weights = [side for side, x in enumerate((left, right)) if new.sources(x) == {0}]
@@ -97,12 +95,8 @@ def _hand_out(results: Ints, batch: list[Block], made: Ints) -> None:
 
 def _table(new: Loops, ids: Ints, vectors: list[Vector], depth: int) -> Ints:
     lengths = np.array(list(map(len, vectors)))
-    table = new.padded(ids[list(chain(*vectors))], lengths, 0.0)
-    return (
-        table
-        if lengths.min() == depth
-        else new.dense(np.hstack([table, new.full((len(table), depth - table.shape[1]), 0.0)]))
-    )
+    table = new.padded(ids[list(chain(*vectors))], lengths, depth, 0.0)
+    return table if lengths.min() == depth else new.dense(table)
 
 
 def _lengthened(pairs: list[tuple[Vector, Vector]]) -> list[tuple[Vector, Vector]]:
@@ -136,9 +130,8 @@ def _blocks(pairs: Sequence[tuple[Vector, Vector]], ids: Ints) -> list[Block]:
     for members in _connected(ends):
         rows, columns = (in_order({ends[m][side] for m in members}) for side in (0, 1))
         places = [rows[ends[m][0]] * len(columns) + columns[ends[m][1]] for m in members]
-        blocks.append(
-            Block(members, [vectors[v] for v in rows], [vectors[v] for v in columns], places)
-        )
+        lefts, rights = ([vectors[v] for v in side] for side in (rows, columns))
+        blocks.append(Block(members, lefts, rights, places))
     return blocks
 
 

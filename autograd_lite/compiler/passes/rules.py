@@ -23,22 +23,24 @@ class Slope(NamedTuple):
     """Two graphs whose leaves are an operation's operands and then its result."""
 
     local: Graph
-    is_on: Graph | None  # gives 0 where the branch is not taken. None if it is always taken
+    is_on: Graph  # gives 0 where the branch is not taken
+    may_be_off: bool
 
 
 @cache
-def slopes(op: Op, arity: int, exponent: float | None) -> list[Slope | None]:
-    """The slope along each operand, or None where no gradient can pass."""
+def slopes(op: Op, arity: int, exponent: float | None) -> dict[int, Slope]:
+    """The slope along each operand through which a gradient can pass, by its position."""
     leaves = [Value(1.0) for _ in range(arity + 1)]
     operands: list[Any] = list(leaves)
     if exponent is not None:
         operands[arity - 1] = exponent
-    found: list[Slope | None] = []
     with quietly():
-        for local in op.partials(*operands):
-            switch = _graph(is_on(local), leaves) if isinstance(is_on(local), Value) else None
-            found.append(None if local is OFF else Slope(_graph(local, leaves), switch))
-    return found
+        rules = [(local, is_on(local)) for local in op.partials(*operands)]
+    return {
+        k: Slope(_graph(local, leaves), _graph(switch, leaves), isinstance(switch, Value))
+        for k, (local, switch) in enumerate(rules)
+        if local is not OFF
+    }
 
 
 @cache
