@@ -14,6 +14,13 @@ from tests.browsers import CHROMIUM_FLAGS, LAPTOP, find_program
 from tests.playground.driver import Student, running, stand_in_for_cdn
 
 ROUNDS = 9
+# The page's script, which puts the picture up, has run by the time that the document is loaded.
+FIRST_PICTURE = """async () => {
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    if (!document.querySelector("#picture svg")) throw new Error("there is no picture yet");
+    const loaded = performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd;
+    return Math.max(loaded, ...performance.getEntriesByType("paint").map((p) => p.startTime)) / 1000;
+}"""
 TYPE_AND_WAIT = """async (box, text) => {
     const editor = document.getElementById("editor");
     const answered = new Promise((done) => new MutationObserver((_, observer) => {
@@ -43,8 +50,7 @@ def measure(browser, address):
     page = browser.new_page(**LAPTOP)
     page.route("https://**/*", stand_in_for_cdn())
     page.goto(address)
-    page.wait_for_selector("#picture svg")
-    times = {"The first picture": page.evaluate("performance.now() / 1000")}
+    times = {"The first picture": page.evaluate(FIRST_PICTURE)}
     page.wait_for_selector("#python-status:empty", state="attached", timeout=120_000)
     times["Python is ready"] = page.evaluate("performance.now() / 1000")
     student = Student(page)

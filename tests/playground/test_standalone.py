@@ -16,6 +16,7 @@ from autograd_lite.cli import main
 from autograd_lite.playground.runtime import RUNTIME_NAME, VERSIONS, packed_package
 from tests.browsers import node_module, settle
 from tests.playground.driver import Student, running
+from tests.stepper.test_other_browsers import click, firefox, press, until, webkit
 
 TOP = Path(__file__).parents[2]
 
@@ -78,7 +79,7 @@ def test_without_the_cdn_it_says_so_and_the_example_still_steps(browser, tmp_pat
         page = context.new_page()
         page.goto((tmp_path / "page.html").as_uri())
         words = "is starting" if "slow" in request.node.name else "could not be loaded"
-        page.get_by_text(words).wait_for()
+        page.locator("#python-status", has_text=words).wait_for()
         student = Student(page)
         student.click("Next", 3)
         page.reload()
@@ -93,4 +94,21 @@ def test_a_page_that_has_lost_its_runtime_names_the_file(uploaded, browser, tmp_
     with browser.new_context() as context:
         page = context.new_page()
         page.goto((tmp_path / "page.html").as_uri())
-        assert RUNTIME_NAME in page.get_by_text("could not be loaded").text_content()
+        assert RUNTIME_NAME in page.locator("#python-status.bad").text_content()
+
+
+@pytest.mark.parametrize("start", [firefox, webkit])
+def test_it_runs_in_other_browsers(uploaded, start, tmp_path):
+    with start(tmp_path) as browser:
+
+        def shows(element_id, text):
+            script = f"return document.getElementById({element_id!r}).textContent"
+            return text in browser.execute_script(script)
+
+        browser.get((uploaded / "index.html").as_uri())
+        click(browser, "#one-step")
+        until(lambda: shows("progress", "Loss 6 → 4.76") or shows("python-status", "could not"))
+        assert shows("picture", "4.76")
+        click(browser, ".cells input")
+        press(browser, "5")
+        until(lambda: shows("picture", "14"))

@@ -94,6 +94,7 @@ async function reportStart() {
     status.className = "bad";
     status.textContent = `Python could not be loaded (${message}). The first example still steps,
       but nothing can be changed. Check the connection, and reload.`;
+    announce("Python could not be loaded, so this example cannot be changed.");
   }
 }
 

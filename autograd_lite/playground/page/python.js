@@ -6,7 +6,9 @@ const PATIENCE = 20000; // milliseconds for one answer
 
 async function askServer(body) {
   const response = await fetch("answer", { method: "POST", body }).catch(() => {
-    throw new Error("The server has stopped. Run autograd-lite play again, and reload this page");
+    throw new Error(
+      `The server has stopped. To go on, run autograd-lite play --port ${location.port}`,
+    );
   });
   if (response.status === 413) throw new Error("That is too large for the playground");
   if (!response.ok) throw new Error(`The server refused the request: ${response.statusText}`);

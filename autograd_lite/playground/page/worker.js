@@ -1,11 +1,15 @@
 // Runs this package under Pyodide, in a worker so that the page never waits for it.
+// It uses no Blob, because Safari cannot read one in a worker that came from a data: address.
 
-const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+function bytesOf(base64) {
+  const text = atob(base64);
+  return new Uint8Array(text.length).map((_, k) => text.charCodeAt(k));
+}
 
 // A source is a file's address on the CDN, or else the file itself, gzipped and in base64.
 async function download(source) {
-  if (!source.startsWith("https:")) {
-    const packed = new Blob([bytesOf(source)]).stream();
+  if (!source.includes("://")) {
+    const packed = new Response(bytesOf(source)).body;
     return new Response(packed.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
   }
   const response = await fetch(source);
@@ -22,8 +26,8 @@ async function start({ sources, archive }) {
     return new Response(files[String(address).split("/").pop()], { headers });
   };
   const load = (name) => {
-    const module = new Blob([files[name]], { type: "text/javascript" });
-    return import(new FileReaderSync().readAsDataURL(module));
+    const code = new TextDecoder().decode(files[name]);
+    return import(`data:text/javascript;charset=utf-8,${encodeURIComponent(code)}`);
   };
 
   const graphviz = await (await load("dist/viz.js")).instance();
@@ -43,6 +47,6 @@ self.onmessage = async ({ data }) => {
     answer = await start(data);
     self.postMessage({});
   } catch (error) {
-    self.postMessage({ failure: error.message });
+    self.postMessage({ failure: error.message.slice(-200) });
   }
 };
