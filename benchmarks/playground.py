@@ -19,7 +19,8 @@ FIRST_PICTURE = """async () => {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     if (!document.querySelector("#picture svg")) throw new Error("there is no picture yet");
     const loaded = performance.getEntriesByType("navigation")[0].domContentLoadedEventEnd;
-    return Math.max(loaded, ...performance.getEntriesByType("paint").map((p) => p.startTime)) / 1000;
+    const painted = performance.getEntriesByType("paint").map((entry) => entry.startTime);
+    return Math.max(loaded, ...painted) / 1000;
 }"""
 TYPE_AND_WAIT = """async (box, text) => {
     const editor = document.getElementById("editor");

@@ -107,11 +107,14 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
         {"name": name, "label": as_unicode(name), "value": value, "class": roles[name] == "class"}
         for name, value in values.items()
     ]
-    reply["lines"] = [{"name": s.name, "start": s.start, "end": s.end} for s in formula.statements]
 
     caught.clear()  # only the graph on show should warn, not those that were tried
     graph = formula.build(dict.fromkeys(others, 0) | values, MOST_WORK)
     reply["warning"] = str(caught[0].message) if caught else ""
+    reply["lines"] = [
+        {"name": line.label, "start": statement.start, "end": statement.end}
+        for statement, line in zip(formula.statements, graph.lines, strict=True)
+    ]
     reply["lifted"] = lifted(formula, graph)
 
     walk, view = Walkthrough(graph.root), dict(request.get("view", {}))

@@ -47,7 +47,8 @@ def runtime_script(node_modules: Path) -> str:
         name: _base64(gzip.compress((node_modules / package / name).read_bytes(), 6, mtime=0))
         for name, package in FILES.items()
     }
-    return f"window.packedRuntime = {json.dumps(packed)};\n"
+    credit = "// Pyodide (MPL-2.0, pyodide.org) and Viz.js (MIT) with Graphviz (EPL, graphviz.org)."
+    return f"{credit}\nwindow.packedRuntime = {json.dumps(packed)};\n"
 
 
 def packed_package() -> str:

@@ -122,6 +122,14 @@ def test_a_typed_formula_gets_inputs_though_its_x_was_a_vector(student):
     assert_agrees(student, "q = x*y + bias; f = tanh(q)", held(student))
 
 
+def test_a_word_that_ends_in_a_known_name_is_still_one_name(student):
+    student.fill("Formula", "f = 2 ste")
+    student.field("Formula").press("End")
+    student.page.keyboard.type("p")
+    settle(student.page)
+    assert list(held(student)) == ["step"]
+
+
 def test_a_pasted_matrix_formula_can_be_given_other_shapes(student):
     formula = "z = A v + c\nL = sum(tanh(z))"
     student.fill("Formula", formula)

@@ -70,7 +70,7 @@ export class FormulaEditor {
   }
 
   mark(lineName) {
-    const line = this.lines.find(({ name }) => name === lineName && name !== null);
+    const line = lineName && this.lines.find(({ name }) => name === lineName);
     const span = this.error ?? line;
     const behind = byId("formula-marks");
     if (span?.start === undefined) return behind.replaceChildren(`${this.box.value}\n`);

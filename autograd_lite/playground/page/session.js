@@ -151,7 +151,8 @@ export class Session {
 
   ask(extras) {
     const { formula, values, earlier, quiz } = this.state;
-    const known = Object.keys(this.drawn.values);
+    // A longer name may be the start of a word that is being typed, as `ste` is of `step`.
+    const known = Object.keys(this.drawn.values).filter((name) => /^.[\d_']*$/u.test(name));
     const view = { ...this.view, upright: UPRIGHT.matches };
     return this.python.ask({ formula, values, earlier, known, quiz, view, ...extras });
   }
