@@ -25,6 +25,7 @@ def test_results_come_into_sight_and_nothing_is_clipped(server, visit, screen, t
         student.click(button)
         assert all(is_in_sight(page.locator(part)) for part in (result, "#picture", "#next"))
         assert clipped(page) == []
+    student.click("Table", 2)
     student.fill("Formula", "L = sum(Wx)")
     assert accessibility_faults(page) == []
     student.click("Examples")

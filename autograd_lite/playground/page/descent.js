@@ -33,6 +33,7 @@ function showCurve(losses) {
   const steps = losses.length - 1;
   byId("curve").hidden = steps < 1;
   if (steps < 1) return;
+  byId("curve").classList.toggle("one-step", steps === 1);
   const [low, high] = [Math.min(0, ...losses), Math.max(...losses)];
   const points = losses.map((loss, k) => [
     (100 * k) / Math.max(steps, 5),

@@ -67,6 +67,11 @@ export class FormulaEditor {
       fixes.push(element("button", { onclick }, `Move ${names} to the inputs`));
     }
     byId("fixes").replaceChildren(...fixes);
+    // On a phone the message may lie under the buttons. In a long text, the caret matters more.
+    const isShort = this.box.offsetHeight < innerHeight / 3;
+    if (error && isShort && document.activeElement === this.box) {
+      byId("fixes").scrollIntoView({ block: "nearest" });
+    }
   }
 
   mark(lineName) {

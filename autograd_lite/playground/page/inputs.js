@@ -113,8 +113,7 @@ export class InputGrids {
       edit = { was: cell.number };
     };
     const set = (value) => {
-      if (Array.isArray(value))
-        this.session.setValue(cell.name, value); // a pasted matrix
+      if (Array.isArray(value)) this.session.setValue(cell.name, value);
       else if (value !== cell.number) this.session.setEntry(cell, value, edit);
     };
     const move = (from, ticks, isFine) => {

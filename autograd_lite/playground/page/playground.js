@@ -58,11 +58,14 @@ function nudge(direction) {
 
 const CLICKS = {
   share,
-  "quiz-me": () => session.toggleQuiz(),
-  "nudge-down": () => nudge(-1),
-  "nudge-up": () => nudge(1),
+  "quiz-me": () => {
+    session.toggleQuiz();
+    session.later(() => byId("quiz").scrollIntoView({ block: "nearest" }));
+  },
+  "nudge-down": () => session.interrupt(() => nudge(-1)),
+  "nudge-up": () => session.interrupt(() => nudge(1)),
   "one-step": () => session.descend(1),
-  train: () => (session.stepsLeft > 0 ? session.stop() : session.descend(TRAINING_STEPS)),
+  train: () => (session.stepsLeft > 0 ? session.interrupt() : session.descend(TRAINING_STEPS)),
   undo: () => session.undo(),
 };
 for (const [id, action] of Object.entries(CLICKS)) byId(id).onclick = action;

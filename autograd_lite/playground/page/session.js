@@ -61,6 +61,12 @@ export class Session {
     });
   }
 
+  // The same, but it does not wait for training to finish.
+  interrupt(job = () => {}) {
+    this.stepsLeft = 0;
+    this.later(job);
+  }
+
   // Changes that are made while Python is busy pile up, and only the last is sent.
   change(patch, edit = {}, { nudge, place } = {}) {
     if (edit !== this.edit) byId("input-mistake").textContent = "";
@@ -84,14 +90,8 @@ export class Session {
     this.edit = edit;
   }
 
-  stop() {
-    this.stepsLeft = 0;
-    this.later(() => this.showState());
-  }
-
   undo() {
-    this.stop();
-    this.later(() => {
+    this.interrupt(() => {
       const state = this.past.pop();
       this.edit = null;
       if (state) this.change({ ...state, quiz: this.state.quiz }, null);
@@ -124,7 +124,7 @@ export class Session {
 
   // Python reads what is typed, so that a cell takes whatever a formula's values do.
   read(request, use) {
-    this.later(async () => {
+    this.interrupt(async () => {
       const { value, error } = await this.python.ask(request);
       use(value, error && sentence(error.cause));
     });
@@ -146,6 +146,7 @@ export class Session {
         if (!reply.descend || reply.descend.stopped) this.stepsLeft = 0;
         await this.showAnswer(asked, reply);
       }
+      this.showState();
     });
   }
 
