@@ -52,10 +52,9 @@ GALLERY = [
     ),
     Example(
         "A neuron",
-        "Drag b far from 0. The sigmoid flattens, and every gradient before it fades.",
-        "z = w x + b\na = σ(z)\nL = (a - y)^2",
-        {"w": 2, "x": 1.5, "b": -2, "y": 0},
-        rate=0.5,
+        "Drag b up to 5. The sigmoid flattens, and every gradient before it fades.",
+        "z = w x + b\na = σ(z)\nL = -log(a)",
+        {"w": 0.5, "x": 2, "b": -2},
     ),
     DNN,
     Example(
