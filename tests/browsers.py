@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -38,6 +41,23 @@ def node_module(name):
     """The folder of a package from package.json."""
     folder = Path(__file__).parents[1] / "node_modules" / name
     return folder if folder.is_dir() else lacking(f"{name} is missing: run npm install")
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the browser did not get there"
+        time.sleep(0.05)
+    return result
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def press(page, key, times=1):

@@ -140,7 +140,7 @@ class Scenes:
             opening[f"value-{k}"] = Fill("?", "unknown") if node.parents else _cell(node.data)
             opening[f"gradient-{k}"] = Fill("?", "unknown")
             opening[f"state-{k}"] = Fill("unreached", "unknown")
-        cues = [cue(diagram, moment) for moment in timeline.moments]
+        cues = [cue(diagram, moment, timeline.by_line) for moment in timeline.moments]
         for moment, (fills, _, _) in zip(timeline.moments, cues, strict=True):
             if not timeline.is_into_view(moment):
                 fills |= _table_fills(moment, rows)

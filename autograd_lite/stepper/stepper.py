@@ -103,7 +103,7 @@ class Stepper:
         height = max(map(len, captions))
         fills, pictures = diagram.opening(), []
         for k, (moment, caption) in enumerate(zip(timeline.moments, captions, strict=True)):
-            changes, lit, _ = cue(diagram, moment)
+            changes, lit, _ = cue(diagram, moment, timeline.by_line)
             fills = fills | changes
             if forward or k >= timeline.seed:
                 padded = caption + [""] * (height - len(caption))

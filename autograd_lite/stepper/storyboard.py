@@ -15,7 +15,7 @@ class Cue(NamedTuple):
     home: list[str]
 
 
-def cue(diagram: Diagram, moment: Moment) -> Cue:
+def cue(diagram: Diagram, moment: Moment, by_line: bool) -> Cue:
     """This moment, on this picture. Any kind of step can be shown at any level."""
     step = moment.step
     fills = diagram.values(moment.computed)
@@ -29,4 +29,8 @@ def cue(diagram: Diagram, moment: Moment) -> Cue:
         own = {slot.id for box in diagram.boxes if box.name == moment.target for slot in box.slots}
         fills = {key: fill for key, fill in fills.items() if key in own or not own}
     home = diagram.showing(moment.gradients or moment.nodes)
-    return Cue(fills, diagram.between(moment.nodes, moment.parents, position) or home, home)
+    lit = diagram.between(moment.nodes, moment.parents, position) or home
+    if by_line:  # an outline on every entry of a matrix would hide its numbers
+        cells = {slot.id for slot in diagram.slots}
+        lit = [key for key in lit if key not in cells]
+    return Cue(fills, lit, home)

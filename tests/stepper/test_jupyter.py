@@ -8,8 +8,7 @@ import sys
 import nbformat
 import pytest
 
-from tests.browsers import LAPTOP, clipped, press, settle, smallest_text
-from tests.stepper.test_other_browsers import running, until
+from tests.browsers import LAPTOP, clipped, press, running, settle, smallest_text, until
 
 CELL = """import autograd_lite as ag
 ag.Stepper(ag.textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 0))"""

@@ -4,34 +4,16 @@ import json
 import os
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import autograd_lite as ag
-from tests.browsers import find_program
+from tests.browsers import find_program, running, until
 from tests.stepper.graphs import classifier
 
 RIGHT, END = "\ue014", "\ue010"  # WebDriver's names for these keys
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the browser did not get there"
-        time.sleep(0.05)
-    return result
-
-
-@contextmanager
-def running(*command, **options):
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 class Firefox:

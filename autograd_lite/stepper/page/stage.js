@@ -85,7 +85,9 @@ export class Stage {
     const { line, home } = shown.at(-1);
     this.light(lit, false);
     this.markLines(line, this.scene.by_line ? past.filter(({ from }) => from) : []);
-    this.viewport.keepInSight([...coming, ...lit.slice(0, 1), ...home, ...lit].map(byId));
+    const edge = this.scene.by_line ? [] : lit.slice(0, 1);
+    const results = Object.keys(shown.at(-1).fills).filter((id) => home.includes(id));
+    this.viewport.keepInSight([...coming, ...edge, ...results, ...home, ...lit].map(byId));
     for (const box of ["lines", "side"])
       scrollWithin(byId(box), byId("lines").querySelector("[aria-current]"));
     scrollWithin(byId("table"), byId("rows").querySelector(".changed"));

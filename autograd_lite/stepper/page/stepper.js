@@ -9,7 +9,9 @@ import { Stage } from "./stage.js";
 import { reserveRoom, showWorking } from "./working.js";
 
 const PAUSE = 1600; // milliseconds between moments in play
-export const UPRIGHT = matchMedia("(width < 560px) and (orientation: portrait)");
+export const UPRIGHT = matchMedia(
+  "(orientation: portrait) and ((width < 560px) or (760px <= width < 1000px))", // phone, tablet
+);
 
 export class StepperPage {
   scene = null;
