@@ -21,6 +21,7 @@ from autograd_lite.engine.rows import is_row, read_grid
 from autograd_lite.engine.value import Value, lift, record
 
 _VIEWS = ("transpose", "index", "stack")
+_MASK = ("mask",)  # the `key` of a comparison's result
 
 
 class Array(FunctionMethods):
@@ -108,11 +109,9 @@ class Array(FunctionMethods):
     @property
     def T(self) -> Array:
         """The transpose. That of a vector is a row, so `a @ b.T` is the outer product."""
-        if self.ndim == 1:
-            return Array(self.entries, Record("transpose", (self,), (1, len(self))), is_row=True)
-        shape = self.shape[1:] if self.is_row else self.shape[::-1]
+        shape = shapes.of_transpose(self.shape, self.is_row)
         entries = [entry for column in zip(*self.rows(), strict=True) for entry in column]
-        return Array(entries, Record("transpose", (self,), shape))
+        return Array(entries, Record("transpose", (self,), shape), is_row=self.ndim == 1)
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -149,7 +148,13 @@ class Array(FunctionMethods):
     def __le__(self, other: Any) -> Array:       return self._mask(operator.le, other)
     def __gt__(self, other: Any) -> Array:       return self._mask(operator.gt, other)
     def __ge__(self, other: Any) -> Array:       return self._mask(operator.ge, other)
+    def __eq__(self, other: Any) -> Any:         return self._equality(operator.eq, other)
+    def __ne__(self, other: Any) -> Any:         return self._equality(operator.ne, other)
+    def __iadd__(self, other: Any) -> Any:       return self._unless_weight("+") + other
+    def __isub__(self, other: Any) -> Any:       return self._unless_weight("-") - other
     # fmt: on
+
+    __hash__ = object.__hash__
 
     def __pow__(self, other: Any) -> Array:
         return entrywise(ops.pow if as_float(other) is None else ops.power, self, other)
@@ -157,14 +162,37 @@ class Array(FunctionMethods):
     def _record(self, op: Op, *operands: Any) -> Any:
         return entrywise(op, *operands or (self,))
 
-    def _mask(self, test: Callable[[Value, Value], bool], other: Any) -> Array:
+    def _unless_weight(self, sign: str) -> Array:
+        """`W -= step` would leave W as it is, and bind the name to a new result."""
+        if self.record.operation == "input" and any(entry.grad for entry in self.entries):
+            name = self.label or "W"
+            raise TypeError(
+                f"{sign}= cannot change an array in place. To update its numbers, write "
+                f"{name}.data {sign}= ..., and for a new result, {name} = {name} {sign} ..."
+            )
+        return self
+
+    def _mask(self, test: Callable[[Any, Any], bool], other: Any) -> Array:
         """1 where the test holds and 0 elsewhere, for `where`."""
         _, shape, pairs = _side_by_side((self, other))
-        return _gather([test(a, b) for a, b in pairs], shape, lift)
+        made = _gather([test(a, b) for a, b in pairs], shape, lift)
+        made.record.key = _MASK
+        return made
+
+    def _equality(self, test: Callable[[Any, Any], bool], other: Any) -> Any:
+        """Against plain numbers it is a mask. Arrays go by the rule for two nodes."""
+        if isinstance(other, Array) and other.shape == self.shape:
+            pairs = zip(self.entries, other.entries, strict=True)
+            return test({a == b for a, b in pairs}, {True})
+        if isinstance(other, (Array, Value)) or not (is_row(other) or as_float(other) is not None):
+            return NotImplemented
+        return self._mask(lambda a, b: test(a, b._data), other)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         # NumPy calls this for np.exp(z), and for X @ W where X is a NumPy array.
         name = _NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__)
+        if method == "reduce":  # np.sum and np.max
+            return ufunc.reduce(self.rows() if self.ndim == 2 else self.entries, **options)
         if method != "__call__" or options:
             return NotImplemented
         if name in ("matmul", "power"):
@@ -201,6 +229,22 @@ class _Numbers(list[Any]):
     def __setitem__(self, index: Any, numbers: Any) -> None:
         setattr(self._array[index], self._field, numbers)
         super().__setitem__(index, getattr(self._array[index], self._field))
+
+    # A plain list would be repeated by *, and lengthened by +=. As constants in an array, these
+    # numbers let `W.data -= 0.1 * W.grad` mean what it says.
+    # fmt: off
+    def __neg__(self) -> Any:                 return -as_array(self)
+    def __mul__(self, other: Any) -> Any:     return self._with(operator.mul, other)
+    def __rmul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
+    def __imul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
+    def __truediv__(self, other: Any) -> Any: return self._with(operator.truediv, other)
+    def __sub__(self, other: Any) -> Any:     return self._with(operator.sub, other)
+    def __iadd__(self, other: Any) -> Any:    return self._with(operator.add, other)  # type: ignore[misc]
+    # fmt: on
+
+    def _with(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
+        is_numpy = hasattr(other, "dtype") and is_row(other)
+        return operation(list(self) if is_numpy else as_array(self), other)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
@@ -284,6 +328,8 @@ def _as_operand(operand: Any) -> Any:
 
 
 def _plain_index(part: Any) -> Any:
+    if isinstance(part, Array) and part.record.key == _MASK:
+        return True  # its ones and zeros are no positions, so it is refused as any mask is
     if is_row(part):
         return [_plain_index(item) for item in part]
     return part.data if isinstance(part, Value) else part
@@ -297,18 +343,13 @@ def matmul(left: Any, right: Any) -> Any:
     is_outer = a.ndim == 1 and b.ndim == 2  # a is a column, and not the first vector of a·b
     rows = [(entry,) for entry in a.entries] if is_outer else a.rows()
     columns = [b.entries] if b.ndim == 1 else list(zip(*b.rows(), strict=True))
-    if len(rows[0]) != len(columns[0]):
-        rule = f"each row of the first has {len(rows[0])} entries, but each column of the second"
-        rule += f" has {len(columns[0])}"
-        if is_outer:
-            x, W = shapes.spell(a.record), shapes.spell(b.record)
-            rule = f"a vector is a column, so write {W}.T @ {x}, or {x}.T @ {W} for a row"
-        elif a.ndim == b.ndim == 1:
-            rule = "their lengths differ"
-        raise shapes.misfit("multiply", a.record, b.record, rule)
-    shape: Shape = (len(rows), len(columns))
-    if b.ndim == 1:
-        shape = () if a.ndim == 1 or a.is_row else shape[:1]
+    shape = shapes.of_product(a.shape, b.shape, a.is_row)
+    if shape is None:
+        x, W = shapes.spell(a.record), shapes.spell(b.record)
+        advice = f", so write {W}.T @ {x}, or {x}.T @ {W} for a row" if is_outer else ""
+        raise shapes.misfit(
+            "multiply", a.record, b.record, shapes.why_no_product(a.shape, b.shape) + advice
+        )
     shapes.require_small(shape, len(rows[0]))
     op = ops.mul if is_outer else ops.dot
     entries = [record(op, row + column) for row in rows for column in columns]

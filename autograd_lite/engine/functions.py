@@ -206,6 +206,11 @@ def softmax(xs: Iterable[Scalar]) -> Any:
     [0.5, 0.5]
     """
     if isinstance(xs, Array):
+        if xs.shape[1:] == (1,) and len(xs) > 1:
+            raise ValueError(
+                f"softmax works on each row, so {shapes.in_words(xs.shape)} would give only ones: "
+                "pass its column as a vector, as in z[:, 0]"
+            )
         chances = [chance for row in xs.rows() for chance in softmax(row)]
         return recorded("softmax", (xs,), xs.shape, chances, xs.is_row)
     logits = [x if isinstance(x, Value) else real(x) for x in _at_least_one("softmax", xs)]
@@ -219,8 +224,8 @@ def conv(x: Any, kernel: Any) -> Array:
     [21.0, 32.0, 43.0]
     """
     x, kernel = as_array(x), as_array(kernel)
-    shape = tuple(size - reach + 1 for size, reach in zip(x.shape, kernel.shape, strict=False))
-    if x.ndim != kernel.ndim or min(shape) < 1:
+    shape = shapes.of_conv(x.shape, kernel.shape)
+    if shape is None:
         rule = "both must be vectors or both matrices, and the second must fit inside the first"
         raise shapes.misfit("convolve", x.record, kernel.record, rule)
     shapes.require_small(shape, len(kernel.entries))

@@ -148,13 +148,15 @@ def split_dot(operands: Sequence[Any]) -> tuple[Any, Any, Any]:
 
 
 def _dot(*operands: float) -> float:
-    weights, inputs, bias = split_dot(operands)
-    return sum(map(operator.mul, weights, inputs), bias[0] if bias else 0.0)
+    n = len(operands) // 2
+    bias = operands[-1] if len(operands) % 2 else 0.0
+    return sum(map(operator.mul, operands[:n], operands[n:]), bias)  # map stops with the weights
 
 
 def _dot_rule(*operands_and_out: Any) -> Any:
-    weights, inputs, bias = split_dot(operands_and_out[:-1])
-    return inputs + weights + (1.0,) * len(bias)
+    n, has_bias = divmod(len(operands_and_out) - 1, 2)
+    weights, inputs = operands_and_out[:n], operands_and_out[n : 2 * n]
+    return inputs + weights + (1.0,) if has_bias else inputs + weights
 
 
 dot   = declare("dot",   "dot", _dot,                     _dot_rule)

@@ -71,6 +71,35 @@ def common_shape(records: Sequence[Record]) -> Shape:
     return widest.shape
 
 
+def of_transpose(shape: Shape, is_row: bool) -> Shape:
+    """The shape of a transpose. A vector becomes a row, and such a row a vector again."""
+    if len(shape) == 1:
+        return (1, *shape)
+    return shape[1:] if is_row else shape[::-1]
+
+
+def of_product(a: Shape, b: Shape, a_is_row: bool) -> Shape | None:
+    """The shape of a matrix product, if there is one. A vector is a column."""
+    if len(a) == len(b) == 1:
+        return () if a == b else None
+    if (*a, 1)[1] != b[0]:
+        return None
+    return () if a_is_row and len(b) == 1 else (a[0], *b[1:])
+
+
+def why_no_product(a: Shape, b: Shape) -> str:
+    """The rule of the matrix product that these shapes break."""
+    if len(a) == 1:
+        return "their lengths must be equal" if len(b) == 1 else "a vector is a column"
+    return f"each row of the first has {a[1]} entries, but each column of the second has {b[0]}"
+
+
+def of_conv(x: Shape, kernel: Shape) -> Shape | None:
+    """The shape of a convolution, if the kernel fits inside x."""
+    shape = tuple(size - reach + 1 for size, reach in zip(x, kernel, strict=False))
+    return shape if len(x) == len(kernel) and min(shape, default=0) >= 1 else None
+
+
 def select(record: Record, key: tuple[Any, ...]) -> tuple[list[int], Shape]:
     """The places that `array[key]` picks, counting row by row, and the shape that they form."""
     shape = record.shape
@@ -95,8 +124,12 @@ def select(record: Record, key: tuple[Any, ...]) -> tuple[list[int], Shape]:
 
 
 def _position(record: Record, index: object, size: int) -> int:
-    # A token or a class often comes as a float, from a table of data.
-    number = None if isinstance(index, bool) else as_float(index)
+    if isinstance(index, bool) or getattr(index, "dtype", None) == "bool":
+        raise TypeError(
+            "an index is a whole number, a slice or a list of positions, not true or false: "
+            "to choose by a mask, use ag.where"
+        )
+    number = as_float(index)  # a token or a class often comes as a float, from a table of data
     if number is None or not number.is_integer():
         raise TypeError(f"an index is a whole number, a slice or a list, not {index!r}")
     if not -size <= number < size:

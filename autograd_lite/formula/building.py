@@ -13,7 +13,7 @@ from autograd_lite.formula.errors import Span
 from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names, needed_inputs
-from autograd_lite.formula.terms import MOST_WORK, Term, in_order, require_affordable, work_out
+from autograd_lite.formula.terms import MOST_WORK, Term, in_order, work_out
 from autograd_lite.formula.trees import Statement
 from autograd_lite.formula.values import make_input, numbers_of, read_values
 
@@ -87,9 +87,7 @@ class Formula:
             inputs |= {name: leaves[name] for name in read if name in leaves and name not in inputs}
             if statement.name and not read:
                 inputs.setdefault(name, line)
-        require_affordable(terms, most_work)
-        results: dict[Term, Any] = {}
-        work_out(terms, results)
+        results = work_out(terms, most_work)
         made = {name: results[term] for name, term in inputs.items()}
         return FormulaGraph(results[lines[-1]], made, [results[line] for line in lines])
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any, NamedTuple
 
-from autograd_lite.engine import functions, ops
+from autograd_lite.engine import functions, ops, shapes
 from autograd_lite.formula.errors import FormulaError, Span
 from autograd_lite.formula.terms import Term, entrywise, misfit, product, raised, transposed
 from autograd_lite.formula.tokens import Token
@@ -49,8 +49,6 @@ def _extreme(pick: Callable[..., Any], span: Span, *operands: Term) -> Term:
 def _softmax(span: Span, z: Term) -> Term:
     if not z.shape:
         raise misfit(span, (z,), "softmax takes a vector, as in softmax([a, b]), or a matrix")
-    if z.shape[1:] == (1,) and z.size > 1:
-        raise misfit(span, (z,), "softmax works on each row, which would give only ones")
     return Term(span, functions.softmax, (z,), z.shape, 10 * z.size, z.is_row)
 
 
@@ -70,8 +68,8 @@ def _loss(compute: Callable[..., Any], span: Span, output: Term, target: Term) -
 
 
 def _conv(span: Span, x: Term, kernel: Term) -> Term:
-    shape = tuple(size - reach + 1 for size, reach in zip(x.shape, kernel.shape, strict=False))
-    if len(x.shape) != len(kernel.shape) or min(shape, default=0) < 1:
+    shape = shapes.of_conv(x.shape, kernel.shape)
+    if shape is None:
         rule = "conv takes two vectors or two matrices, of which the second fits inside the first"
         raise misfit(span, (x, kernel), rule)
     return Term(span, functions.conv, (x, kernel), shape, math.prod(shape) * (1 + 2 * kernel.size))
@@ -133,6 +131,7 @@ ALIASES = {
     "√": "sqrt", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "leakyrelu": "leaky_relu",
     "maximum": "max", "minimum": "min", "power": "pow", "total": "sum", "matmul": "dot",
     "tensor": "array", "crossentropy": "cross_entropy",
+    "binary_cross_entropy_with_logits": "binary_cross_entropy",
 }  # fmt: skip
 _EVERYDAY_NAMES = "σ sigma sum total mean norm power square dot outer conv array tensor hinge"
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from autograd_lite.engine import functions, ops
+from autograd_lite.engine import functions, ops, shapes
 from autograd_lite.engine.arrays import Array, as_array
 from autograd_lite.engine.rows import is_row
 from autograd_lite.formula.errors import TWO_WAYS, Span
@@ -18,15 +18,7 @@ from autograd_lite.formula.functions import (
 )
 from autograd_lite.formula.names import no_value
 from autograd_lite.formula.spelling import plain
-from autograd_lite.formula.terms import (
-    Term,
-    entrywise,
-    misfit,
-    product,
-    product_shape,
-    raised,
-    transposed,
-)
+from autograd_lite.formula.terms import Term, entrywise, misfit, product, raised, transposed
 from autograd_lite.formula.trees import Tree
 
 Known = Mapping[str, Term]
@@ -132,7 +124,7 @@ def _product(tree: Tree, a: Term, b: Term) -> Term:
         readings = f"{left}·{right}", f"{left} ⊙ {right}"
         raise span.error(f"{a} and {b}, so {TWO_WAYS}, as a number or entry by entry", *readings)
     if sign == "*":
-        if are_vectors or product_shape(a, b) is None:
+        if are_vectors or shapes.of_product(a.shape, b.shape, a.is_row) is None:
             return entrywise(span, ops.mul, a, b)
         cause = f"{a} and {b}, so {TWO_WAYS}, as a matrix product or entry by entry"
         raise span.error(cause, f"{left} @ {right}", f"{left} ⊙ {right}")
@@ -226,6 +218,11 @@ def _call(tree: Tree, operands: list[Term], known: Known) -> Term:
     if span.follows(".") and typed in ("max", "min") and are_arrays == [True, False]:
         cause = "in Python this number is an axis. To compare each entry with it"
         raise span.error(cause, f"{typed}imum")
+    if typed == "binary_cross_entropy" and (span.follows("F.") or span.follows("functional.")):
+        cause = "PyTorch's takes a probability p, and this one takes a logit"
+        raise span.error(
+            f"{cause}: write -(y log(p) + (1 - y) log(1 - p)), or pass the logit to {name}"
+        )
     return _retyped(tree.span, plan_call(tree.span, *operands))
 
 

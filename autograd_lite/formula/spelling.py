@@ -36,8 +36,9 @@ _COMMANDS = {
     "vert": "|", "lvert": "|", "rvert": "|", "Vert": "‖", "lVert": "‖", "rVert": "‖", "|": "‖",
     "{": "{", "}": "}", "lbrace": "{", "rbrace": "}", "lbrack": "[", "rbrack": "]", "_": "_",
     "dfrac": r"\frac", "tfrac": r"\frac", "sum": "∑", "partial": "∂", "nabla": "∇",
-    **dict.fromkeys(["[", "]", "(", ")", "quad", "qquad"], "\n"),
+    **dict.fromkeys("[]()", "\n"),
     **dict.fromkeys([*",;:! \n", "displaystyle", "textstyle", "nonumber", "notag"], " "),
+    **dict.fromkeys(["quad", "qquad"], " "),
     **dict.fromkeys(["bf", "rm", "left", "right"], ""),
     **{size + side: "" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")},
 }  # fmt: skip
@@ -89,6 +90,7 @@ def respell(typed: str) -> Source:
     # A % starts a comment only where it cannot be a percentage or a remainder.
     source.replace(r"(?m)#.*|(?:^|(?<=;)|(?<=\\\\))[ \t]*%.*", "")
     source.replace(r"\.\.\.[ \t]*\n", " ")  # MATLAB's way to go on on the next line
+    _equation_numbers(source)
     _number_arrays(source)
     source.replace(_FRACTION, lambda found: f" {unicodedata.numeric(found[0])} ")
     source.replace(r"■\(([^()]*)\)", _word_matrix)
@@ -126,6 +128,16 @@ def _plain_character(found: re.Match[str]) -> str:
     if unicodedata.category(character) == "Cf":
         return ""  # zero-width marks
     return unicodedata.normalize("NFKC", character).translate(_PLAIN)
+
+
+def _equation_numbers(source: Source) -> None:
+    """A (3) that stands far off at the end of a line is unlikely to be a factor."""
+    source.replace(r"\\(?:q?quad|hfill|eqno)\s*\([0-9.]+\)", "")
+    far_off = r"(?m)(?<=[\w)\]}|‖]) {0,3}+[ \t\n]\s*+(\([0-9.]+\))[ \t]*$"
+    if found := re.search(far_off, source.text):
+        span = source.span(*found.span(1))
+        cause = f"{TWO_WAYS}: delete an equation's number, or put * before a factor"
+        raise span.error(cause).offering("", f"*{span.text}")
 
 
 def _number_arrays(source: Source) -> None:
@@ -169,6 +181,7 @@ def _latex(source: Source) -> None:
     source.replace(rf"\\end{matrix}", ",;]")
     lines = "align|aligned|equation|eqnarray|gather|gathered|split|multline|displaymath"
     source.replace(rf"\\(?:begin|end)\{{(?:{lines})\*?\}}|\\cr\s+", "\n")
+    source.replace(r"\\q?quad(?=[^=\n]{0,80}=)", "\n")  # between two equations
     source.replace(r"(?s)\\([a-zA-Z]+|.)", _command)
     source.replace(r"~", " ")
     accents, name = "|".join(_ACCENTS), rf"(?:[\w'^⊤{ACCENTS}]|(?<=[_^])\{{[^{{}}\\]*\}})+"

@@ -12,11 +12,10 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from autograd_lite.engine import ops
+from autograd_lite.engine import ops, shapes
 from autograd_lite.engine.arrays import Array, matmul
 from autograd_lite.engine.functions import apply
 from autograd_lite.engine.records import Shape
-from autograd_lite.engine.shapes import in_words
 from autograd_lite.engine.value import Value
 from autograd_lite.formula.errors import FormulaError, Span, shorten
 
@@ -40,7 +39,7 @@ class Term:
         return prod(self.shape)
 
     def __str__(self) -> str:
-        kind = f"a row of {self.size}" if self.is_row else in_words(self.shape)
+        kind = f"a row of {self.size}" if self.is_row else shapes.in_words(self.shape)
         return f"{shorten(self.span.text)} is {kind}"
 
 
@@ -57,24 +56,22 @@ def in_order(term: Term, done: set[Term]) -> list[Term]:
     return order
 
 
-def work_out(terms: list[Term], results: dict[Term, Any]) -> None:
-    """Do the planned operations, in order."""
-    for term in terms:
-        try:
-            results[term] = term.compute(*(results[operand] for operand in term.operands))
-        except (ValueError, IndexError, TypeError) as error:
-            # What a shape cannot tell, such as a class or an index that is out of range.
-            raise term.span.error(str(error)) from None
-
-
-def require_affordable(terms: list[Term], most_work: int) -> None:
-    """Refuse terms that would make too many nodes and edges, and point to the costliest."""
+def work_out(terms: list[Term], most_work: int) -> dict[Term, Any]:
+    """Do the planned operations in order, unless they would make too many nodes and edges."""
     work = sum(term.work for term in terms)
     if work > most_work:
         raise max(terms, key=lambda term: term.work).span.error(
             f"this formula needs about {work:,} nodes and edges, and the limit is {most_work:,}, "
             "so use smaller arrays"
         )
+    results: dict[Term, Any] = {}
+    for term in terms:
+        try:
+            results[term] = term.compute(*(results[operand] for operand in term.operands))
+        except (ValueError, IndexError, TypeError) as error:
+            # The engine's own refusals, such as a class or an index that is out of range.
+            raise term.span.error(str(error)) from None
+    return results
 
 
 def misfit(span: Span, terms: tuple[Term, ...], rule: str, *replacements: str) -> FormulaError:
@@ -105,27 +102,14 @@ def _power(base: Any, exponent: Any) -> Any:
     return apply(ops.pow if isinstance(exponent, (Value, Array)) else ops.power, base, exponent)
 
 
-def product_shape(a: Term, b: Term) -> Shape | None:
-    """The shape of the matrix product of two arrays, if they have one. A vector is a column."""
-    if len(a.shape) == len(b.shape) == 1:
-        return () if a.shape == b.shape else None
-    if (*a.shape, 1)[1] != b.shape[0]:
-        return None
-    return () if a.is_row and len(b.shape) == 1 else (a.shape[0], *b.shape[1:])
-
-
 def product(span: Span, a: Term, b: Term) -> Term:
     """The matrix product. Of two vectors it is a number, and with a number it only scales."""
     if not (a.shape and b.shape):
         return entrywise(span, ops.mul, a, b)
-    shape = product_shape(a, b)
+    shape = shapes.of_product(a.shape, b.shape, a.is_row)
     if shape is None:
-        rule = "a product needs as many columns in the first as rows in the second"
-        if len(a.shape) == 1:
-            rule = "their lengths must be equal"
-            if len(b.shape) == 2:
-                rule = "a vector is a column, which goes on the right of a matrix"
-        raise misfit(span, (a, b), rule)
+        advice = ", which goes on the right of a matrix" if len(a.shape) < len(b.shape) else ""
+        raise misfit(span, (a, b), shapes.why_no_product(a.shape, b.shape) + advice)
     work = prod(shape) * (1 + 2 * b.shape[0])
     return Term(span, matmul, (a, b), shape, work, a.is_row and bool(shape))
 
@@ -134,6 +118,5 @@ def transposed(span: Span, a: Term) -> Term:
     """The transpose. That of a vector is a row, and a number is its own."""
     if not a.shape:
         return a
-    is_vector = len(a.shape) == 1
-    shape = (1, a.size) if is_vector else a.shape[1:] if a.is_row else a.shape[::-1]
-    return Term(span, lambda array: array.T, (a,), shape, a.size, is_vector)
+    shape = shapes.of_transpose(a.shape, a.is_row)
+    return Term(span, lambda array: array.T, (a,), shape, a.size, is_row=len(a.shape) == 1)

@@ -13,7 +13,7 @@ from autograd_lite.formula.functions import CONSTANTS
 from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names
-from autograd_lite.formula.terms import MOST_WORK, Term, in_order, require_affordable, work_out
+from autograd_lite.formula.terms import MOST_WORK, in_order, work_out
 from autograd_lite.formula.tokens import read_name
 
 
@@ -31,10 +31,7 @@ def read_value(text: str, most_work: int = MOST_WORK) -> Any:
         if name not in (*CONSTANTS, "T"):  # as in [1, 2]^T
             raise tree.span.error("expected a number, such as -4, 0.25 or 1/2")
     terms = in_order(plan(statements[0].expression, {}), set())
-    require_affordable(terms, most_work)
-    results: dict[Term, Any] = {}
-    work_out(terms, results)
-    return numbers_of(results[terms[-1]])
+    return numbers_of(work_out(terms, most_work)[terms[-1]])
 
 
 def read_number(text: str) -> float:

@@ -4,8 +4,7 @@ Each classifying loss notes here what it was given, so `fit` can work out an acc
 that loss is only one term of the user's own. Nothing branches on a number, so it all compiles.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -15,13 +14,12 @@ from autograd_lite.engine.value import Scalar
 _hits = ContextVar[list[Scalar] | None]("hits", default=None)
 
 
-@contextmanager
-def counting_hits(wanted: bool) -> Iterator[list[Scalar]]:
-    """Gives a list that, if wanted, gains 1 for each right answer in the block and 0 for others."""
+def with_hits(loss: Callable[[Any, Any], Any], output: Any, target: Any) -> tuple[Any, list[Any]]:
+    """The loss, and a list with 1 for each right answer that it was given and 0 for others."""
     hits: list[Scalar] = []
-    token = _hits.set(hits if wanted else None)
+    token = _hits.set(hits)
     try:
-        yield hits
+        return loss(output, target), hits
     finally:
         _hits.reset(token)
 

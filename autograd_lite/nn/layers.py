@@ -35,7 +35,9 @@ class Neuron(Module):
 
     def __call__(self, x: Inputs) -> Value:
         """The neuron's output for one row of inputs."""
-        z = _weighted_sum(self.w, _as_inputs(x, len(self.w)), self.b, self.fused)
+        if type(x) is not _Checked or len(x) != len(self.w):
+            x = _as_inputs(x, len(self.w))
+        z = _weighted_sum(self.w, x, self.b, self.fused)
         z.label = self.sum_label
         h = z if self.activation is None else lift(self.activation(z))
         h.label = self.label
@@ -215,7 +217,7 @@ class _Checked(tuple[Value, ...]):
 
 
 def _as_inputs(x: Inputs, nin: int) -> tuple[Value, ...]:
-    inputs = x if isinstance(x, _Checked) else _Checked(map(lift, as_row(x)))
+    inputs = _Checked([item if type(item) is Value else lift(item) for item in as_row(x)])
     if len(inputs) != nin:
         raise ValueError(f"the model takes {nin} inputs, but got {len(inputs)}")
     return inputs

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table, unwrapped
-from autograd_lite.nn.parameters import Holder, Search, spell
+from autograd_lite.nn.parameters import Holder, Search, held_in, spell
 from autograd_lite.nn.state import as_numbers, own_state, set_state, whole_state
 
 # True during `predict` and validation. It reaches a dropout that a plain function closes over.
@@ -91,6 +91,5 @@ def in_mode(model: object, training: bool) -> Iterator[None]:
 
 
 def _modules(model: object) -> list[Module]:
-    if not isinstance(model, Module):
-        return []
-    return [model, *(part for _, part in Search(model).run() if isinstance(part, Module))]
+    parts = held_in(model, deep=True) if isinstance(model, Module) else []
+    return [part for part in parts if isinstance(part, Module)]

@@ -60,7 +60,7 @@ def _step(task: Task, batch: Sequence[int]) -> Measures:
 def _add_gradients(task: Task, rows: Sequence[int], batch_size: int, began: int) -> Measures:
     """Add these rows' share of the batch's gradient to each `.grad`."""
     measured = [task.measure_row(i) for i in rows]
-    share = total(loss for loss, *_ in measured) / batch_size
+    share = total([numbers[0] for numbers in measured]) / batch_size
     task.refuse_old_results(_older_results(share, began))
     task.require_finite_loss(share.data, rows)
     share.backward()

@@ -9,7 +9,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
 from autograd_lite.engine.functions import mean
 from autograd_lite.engine.value import Value, topological_order
-from autograd_lite.nn.accuracy import counting_hits
+from autograd_lite.nn.accuracy import with_hits
 from autograd_lite.nn.data import Rows, naming_row, read_row
 from autograd_lite.train.history import History
 from autograd_lite.train.progress import Progress
@@ -49,8 +49,11 @@ class Task:
         width = len(self.inputs[0])
         target = cells[width] if len(cells) == width + 1 else cells[width:]
         output = self.model(cells[:width])
-        with counting_hits(self.validation is not None) as hits:
+        hits: list[Any] = []
+        if self.validation is None:
             loss = self.loss(output, target)
+        else:
+            loss, hits = with_hits(self.loss, output, target)
         if not isinstance(loss, Value):
             raise TypeError(f"the loss must be a Value, not {type(loss).__name__}")
         if len(self.examples) < 2 and not isinstance(target, list):

@@ -193,3 +193,24 @@ def test_any_text_gives_a_graph_or_an_error_with_a_place(pieces):
     except FormulaError as error:
         outcome = error
     assert isinstance(outcome, ag.Value) or 0 <= outcome.start <= outcome.end <= len(text)
+
+
+@pytest.mark.parametrize("gap", ["\t", "    ", "\n", " \n "])
+def test_an_equations_number_is_neither_a_factor_nor_the_output(gap):
+    with pytest.raises(ValueError, match="delete an equation's number"):
+        ag.from_formula(f"L = (x - 1)^2{gap}(3.1)", x=3)
+    assert ag.from_formula(f"L = (x - 1)^2 *{gap}(3)", x=3).data == 12
+
+
+@pytest.mark.parametrize(
+    "formula", [r"L = 2x \quad (1)", r"L = 2 \quad x", r"z = x \qquad L = 2z", "L = (x) (2)"]
+)
+def test_a_wide_space_parts_only_equations(formula):
+    assert ag.from_formula(formula, x=3).data == 6
+
+
+def test_pytorchs_binary_cross_entropy_is_not_taken_for_the_one_of_logits():
+    with pytest.raises(ValueError, match="takes a probability"):
+        ag.from_formula("F.binary_cross_entropy(p, y)", p=0.5, y=1)
+    loss = ag.from_formula("F.binary_cross_entropy_with_logits(z, y)", z=0, y=1)
+    assert loss.data == pytest.approx(0.6931471805599453)

@@ -3,9 +3,10 @@
 import copy
 import json
 import pickle
-from collections import deque
+from collections import UserDict, deque
 from dataclasses import dataclass
-from types import SimpleNamespace
+from functools import partial
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -181,3 +182,52 @@ def test_arrays_are_parameters_and_nested_lists_in_the_state():
 def test_an_array_that_is_a_result_is_not_lost_in_silence():
     with pytest.raises(TypeError, match=r"W\[0\] is the result of an operation"):
         holding(W=ag.array([1, 2]) * 0.1).parameters()
+
+
+@pytest.mark.parametrize("row", [list, np.array, ag.array])
+@pytest.mark.parametrize("wrap", [ag.array, lambda x: {"last": [Value(item) for item in x]}])
+def test_a_row_that_a_call_wraps_and_stores_is_no_parameter(wrap, row):
+    class Keeping(nn.Module):
+        def __init__(self):
+            self.w = Value(1)
+
+        def __call__(self, x):
+            self.x = wrap(x.data if isinstance(x, ag.Array) else x)
+
+    model = Keeping()
+    for numbers in ([1, 2], [0, 0]):
+        model(row(numbers))
+        assert model.state_dict() == {"w": 1}
+
+
+def test_a_weight_that_the_first_call_makes_may_equal_the_row():
+    class Lazy(nn.Module):
+        def __call__(self, x):
+            self.w = ag.array([0] * len(x))
+
+    model = Lazy()
+    model([0, 0])
+    assert names(model) == ["w[0]", "w[1]"]
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        lambda layer: lambda x: layer(x),
+        lambda layer: lambda x, inner=layer: inner(x),
+        lambda layer: layer.__call__,
+        lambda layer: partial(ag.dot, layer.parameters()),
+    ],
+)
+def test_weights_that_only_a_function_holds_are_refused(hide):
+    layer = nn.Layer(1, 1)
+    with pytest.raises(TypeError, match=r"the function steps\[0\] holds a Value"):
+        holding(steps=[hide(layer)]).parameters()
+    assert holding(steps=[hide(layer)], layer=layer).parameters() == layer.parameters()
+    assert holding(_teacher=hide(layer)).parameters() == []
+
+
+@pytest.mark.parametrize("keep", [UserDict, MappingProxyType, dict.values])
+def test_weights_in_the_standard_librarys_containers_are_found(keep):
+    w = Value(1)
+    assert holding(table=keep({"w": w})).parameters() == [w]
