@@ -9,7 +9,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
 from autograd_lite.practice import places
-from autograd_lite.practice.mistakes import MISTAKES, is_product
+from autograd_lite.practice.mistakes import MISTAKES, is_activation, is_product
 from autograd_lite.practice.replay import Method, Slip, slips
 from autograd_lite.practice.tolerance import accepted, passes
 
@@ -26,8 +26,8 @@ _SCREENED = (
     _KNOWN["add-not-multiply"],
     _KNOWN["unswapped-product"]._replace(places=places.on_edges(is_product)),
     _KNOWN["lost-sign"],
-    _KNOWN["skipped-activation"],
-    _KNOWN["activation-at-output"],
+    _KNOWN["skipped-activation"]._replace(places=places.on_edges(is_activation)),
+    _KNOWN["activation-at-output"]._replace(places=places.on_edges(is_activation)),
 )
 
 

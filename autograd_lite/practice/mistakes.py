@@ -51,7 +51,8 @@ def _reaches_a_weight(step: Step) -> bool:
     return is_product(step) and step.parent.op is ops.parameter
 
 
-def _is_activation(step: Step) -> bool:
+def is_activation(step: Step) -> bool:
+    """Whether the step goes back through a known activation, or any function of a weighted sum."""
     op, operands = step.node.op, step.node.parents
     ends_a_neuron = len(operands) == 1 and step.parent.op is ops.dot
     return step.position == 0 and (
@@ -130,13 +131,13 @@ MISTAKES = [
     ),
     Mistake(
         "skipped-activation",
-        on_edges(_is_activation),
+        any_of(places.on_layers(is_activation), on_edges(is_activation)),
         lambda step, upstream: upstream,
         "leaving out the activation's derivative {}: multiply by it, as at any other node.",
     ),
     Mistake(
         "activation-at-output",
-        on_edges(_is_activation),
+        any_of(places.on_layers(is_activation), on_edges(is_activation)),
         lambda step, upstream: upstream * _slope_at_output(step),
         "taking the activation's derivative at its output {}: take it at the "
         "input, as σ'(z) and not σ'(σ(z)).",

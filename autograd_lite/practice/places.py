@@ -41,6 +41,19 @@ def on_edges(applies: Applies = lambda step: True) -> Places:
     return places
 
 
+def on_layers(applies: Applies) -> Places:
+    """The edges that `applies` picks at the units of one layer, which are named h_1, h_2, ..."""
+
+    def places(steps: Sequence[Step], names: Names) -> Iterator[Place]:
+        chosen = links(filter(applies, steps))
+        for group in _several(
+            chosen, lambda step: names[step.node].rpartition("_")[0] or step.node
+        ):
+            yield f"at every {names[group[0][0].node].rpartition('_')[0]}", _joined(group)
+
+    return places
+
+
 def everywhere(applies: Applies) -> Places:
     """The one place that is all the edges that `applies` picks."""
     return lambda steps, names: iter([(THROUGHOUT, list(filter(applies, steps)))])

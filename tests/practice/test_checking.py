@@ -327,3 +327,16 @@ def test_a_course_can_add_a_mistake_and_no_exercise_changes():
 def test_beside_a_kink_not_every_number_is_close():
     root = ag.from_formula("50 * relu(x*y - 1)", x=1.003, y=1)
     assert not any(ag.check(root, {"x": guess}).ok for guess in (3, 12.5, 25, 40))
+
+
+def test_an_activation_can_be_skipped_in_one_layer():
+    dnn = ag.textbook.ThreeLayerDNN.from_weights(
+        [[0.3], [0.8]], [[0.5, 0.2], [-0.9, 0.4]], [0.7, 0.6], "tanh"
+    )
+    root = dnn.loss([2], 1)
+    root.backward()
+    nodes = {node.label: node for node in ag.topological_order(root)}
+    answers = {f"w_{i},1": nodes[f"h_{i}"].grad * 2 for i in (1, 2)}
+    report = ag.check(root, answers | {"n_1,1": nodes["n_1,1"].grad})
+    assert report.mistake == "skipped-activation"
+    assert "at every h" in report["w_1,1"].message

@@ -83,3 +83,22 @@ def test_guessers_get_no_mistake_and_only_what_they_hit(kind):
     assert mean(report.mistake is not None for report in reports) <= 0.02
     assert mean(report.score for report in reports) <= 0.02
     assert not any(report.ok for report in reports)
+
+
+@pytest.mark.parametrize("kind", ["fan-out", "neuron", "dnn"])
+def test_the_same_holds_when_every_line_is_answered(kind):
+    named, guessed = [], []
+    for problem, _, seed in class_of(kind):
+        rng = random.Random(seed)
+        labels = [*problem.asked, *(node.label for node in problem.walk.inner[:-1])]
+        honest = Student(rng, 3).sit(problem, labels)
+        assert ag.check(problem.root, honest).score == 1
+        guessed.append(ag.check(problem.root, guess(rng, "two decimals", honest)))
+        for mistake in ("no-upstream", "unswapped-product"):
+            answers = Student(rng, 3, mistake=mistake).sit(problem, labels)
+            named.append(
+                is_named(mistake, ag.check(problem.root, answers)) or not differ(answers, honest)
+            )
+    assert mean(named) >= 0.95
+    assert mean(report.score for report in guessed) <= 0.02
+    assert not any(report.mistake for report in guessed)
