@@ -67,10 +67,9 @@ def shown_indices(count: int, pinned: Collection[int] = ()) -> list[int | None]:
 
 def heading(name: str, formula: str, limit: float) -> list[Cell]:
     """A name and its formula, on lines of about this width."""
-    lines = [f"{name} = {formula}" if formula and formula != name else name]
-    if formula and measure(lines[0], maths=True) > limit + 30:
-        widest = max(limit + 70, min(measure(formula, maths=True) * 0.6, WIDEST_HEADING - 60))
-        lines = [f"{name} =", *wrap_formula(formula, widest)]
+    text = f"{name} = {formula}" if formula and formula != name else name
+    widest = max(limit + 70, min(measure(text, maths=True) * 0.6, WIDEST_HEADING - 120))
+    lines = wrap_formula(text, widest)
     return [words(clip(line, WIDEST_HEADING, maths=True), "maths") for line in lines]
 
 

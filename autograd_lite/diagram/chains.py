@@ -1,8 +1,5 @@
 """A graph read as a plain network: lines that follow one another, some of them layers."""
 
-from collections import Counter
-from itertools import pairwise
-
 from autograd_lite.backprop.edges import ancestors, parents
 from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.quantities import Quantity
@@ -22,9 +19,13 @@ class Chain:
         shapes = [layer.inputs.shape for layer in self.layers.values()]
         self.rows = shapes[0][0] if shapes and len(shapes[0]) == 2 else 0
         self.in_units = {*self.layers, *(layer.inputs for layer in self.layers.values())}
+        self._weights = [q for w in self.layers.values() for q in (w.weights, w.bias) if q]
+        self._after_layers = set(self.layers)
         for line in account.lines:
             if line.activation and line.operands[0] in self.in_units:
                 self.in_units.add(line)
+            if not self._after_layers.isdisjoint(line.operands):
+                self._after_layers.add(line)
         self.links = self._links() if self.layers else []
 
     def width(self, link: Quantity) -> int:
@@ -49,27 +50,53 @@ class Chain:
         used = {parent for node in self.members(layer, [entry]) for parent in parents(node)}
         return [w for w in self.layers[layer].weights.entries if w is not None and w in used]
 
-    def _links(self) -> list[Quantity]:
-        lines = self.account.lines
-        first = self.layers[lines[0]].inputs if lines[0] in self.layers else lines[0].operands[0]
-        uses = Counter(operand for line in lines for operand in line.operands)
-        for previous, line in pairwise([first, *lines]):
-            others = [operand for operand in line.operands if operand is not previous]
-            if len(others) != len(line.operands) - 1 or len(others) > 2:
-                return []
-            if any(other.operands or uses[other] > 1 for other in others):
-                return []
-            if line in self.layers and not self._is_dense(line, previous):
-                return []
-        return [first, *lines]
+    def sides(self, link: Quantity) -> list[list[Quantity]]:
+        """What a link takes in from the side, such as a target: each with all that leads to it.
 
-    def _is_dense(self, layer: Quantity, previous: Quantity) -> bool:
+        The layers' weights are not among these, so a penalty on them is one more side.
+        """
+        sides = [[q] for q in link.operands if q is not self._previous(link)]
+        for side in sides:
+            for quantity in side:  # the list grows as we walk along it
+                side += [q for q in quantity.operands if q not in self._weights and q not in side]
+        return [side for side in sides if side[0] not in self._weights]
+
+    def _previous(self, link: Quantity) -> Quantity:
+        if link in self.layers:
+            return self.layers[link].inputs
+        return max(link.operands, key=self._after_layers.__contains__)
+
+    def _links(self) -> list[Quantity]:
+        links = [self.account.root]
+        while links[-1].operands:
+            links.append(self._previous(links[-1]))
+        if not all(layer in links and self._is_dense(layer) for layer in self.layers):
+            return []
+        if not all(map(self._is_plain, self.account.lines)):
+            return []
+        sides = [self.sides(link) for link in links]
+        drawn = [*links, *self._weights, *(q for some in sides for side in some for q in side)]
+        # Weights that two layers share, or an input that skips one, would be drawn twice.
+        is_once = len(set(drawn)) == len(drawn)
+        return links[::-1] if is_once and max(map(len, sides)) <= 2 else []
+
+    def _is_plain(self, line: Quantity) -> bool:
+        """Whether it has a place: weights are leaves, and serve only a layer or a penalty."""
+        others = [operand for operand in line.operands if operand not in self._weights]
+        is_weighted = len(others) < len(line.operands)
+        if line in self._weights or (is_weighted and line.shape and line not in self.layers):
+            return False
+        if line in self._after_layers:
+            return len(self._after_layers.intersection(others)) <= 1
+        return len(others) <= 1 or line in self.in_units
+
+    def _is_dense(self, layer: Quantity) -> bool:
         """Whether each unit has one weight for each input, the same in every row of a batch."""
-        if self.layers[layer].inputs is not previous or not self.width(layer):
+        if not self.width(layer):
             return False
         units = (self.entries(layer, j) for j in self.shown(layer) if j is not None)
         for entries in filter(None, units):
             first, last = (self.weights(layer, entries[k]) for k in (0, -1))
-            if len(first) != self.width(previous) or set(first) != set(last):
+            if len(first) != self.width(self.layers[layer].inputs) or set(first) != set(last):
                 return False
         return True

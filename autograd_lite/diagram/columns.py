@@ -30,8 +30,9 @@ class Column:
     is_activation: bool = False
 
     def parts(self) -> list[Box]:
-        """All its boxes, with its own last."""
-        return [*self.above, *self.below, *filter(None, (self.weights, self.title)), *self.boxes]
+        """All its boxes, operands first."""
+        extras = filter(None, (self.weights, self.title))
+        return [*self.above[::-1], *self.below[::-1], *extras, *self.boxes]
 
 
 def fold_tail(tail: list[Column]) -> list[Column]:

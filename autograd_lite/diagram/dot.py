@@ -18,6 +18,7 @@ LABEL_GAP = {"right": 18, "down": 14}  # on each side of an arrow's label
 
 _FADED = "60"  # a colour's opacity, out of ff
 _TAGS = {"italic": "i", "sub": "sub", "super": "sup"}
+_RAISED = dict(zip("0123456789()−T", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁻ᵀ", strict=True))
 _STYLES = {"constant": "filled,rounded,dashed", "hidden": "filled,rounded,dashed"}
 
 
@@ -152,6 +153,8 @@ def cell_html(ink: Ink) -> str:
     """One cell of a table. Its tooltip makes Graphviz keep its id in an SVG."""
     cell, text = ink.cell, ""
     for stretch, style in ink.runs:
+        if style == "super" and set(stretch) <= set(_RAISED):  # Graphviz's <sup> hardly rises
+            stretch, style = "".join(_RAISED[character] for character in stretch), "upright"
         safe = html.escape(stretch.replace("\\", "\\\\"))
         text += f"<{_TAGS[style]}>{safe}</{_TAGS[style]}>" if safe and style in _TAGS else safe
     if text:

@@ -6,6 +6,7 @@ from typing import Any
 
 from autograd_lite.backprop.lookup import look_up
 from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram.chains import Chain
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
 from autograd_lite.diagram.lettering import plain_name, wrap
@@ -98,6 +99,9 @@ def _notes(diagram: Diagram, level: str) -> list[str]:
         return [f'This is not a plain chain of layers, so it is drawn at level="{diagram.level}".']
     if any(box.diameter and not box.slots for box in diagram.boxes):
         return ['For the numbers in the units, use level="layer".']
+    is_by_line = level == "auto" and diagram.level == "line" and not diagram.walk.has_arrays
+    if is_by_line and Chain(diagram.walk.by_line).links:
+        return ['To see it as a network, use level="neuron".']
     return []
 
 

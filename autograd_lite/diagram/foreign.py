@@ -1,12 +1,15 @@
 """Another engine's graph, such as micrograd's or a student's own, copied into `Value`s."""
 
 import re
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Sequence
-from math import isclose, isnan, nan
+from math import nan
 from typing import Any
 
 from autograd_lite.backprop.networks import recognise
+from autograd_lite.backprop.walkthrough import Walkthrough
+from autograd_lite.diagram.checking import agree, is_typed, wrong_gradients
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float, quietly
 from autograd_lite.engine.value import Value, topological_order
@@ -39,26 +42,32 @@ def copy_graph(root: Any) -> dict[int, Value]:
     Where an operation is recognised, its local derivatives are this engine's, so a wrong rule
     shows up as a wrong gradient. Otherwise they are the node's own, or nan if it keeps none.
     """
+    nodes = _operands_first(root, _stored)
     depths: dict[int, int] = {}
-    for node in _operands_first(root, _stored):
-        depths[id(node)] = 1 + max((depths[id(operand)] for operand in _stored(node)), default=0)
+    for node in nodes:
+        step = 1 if _sign(node) == "+" else len(nodes)  # a long sum is less deep than a layer
+        depths[id(node)] = step + max((depths[id(each)] for each in _stored(node)), default=0)
+    sums = _sums_reached(nodes)
 
     def in_order(node: Any) -> list[Any]:
-        """A set has lost its order. As a rule, a running total or a weight came first."""
+        """A set has lost its order. As a rule, a running total or a weight came first.
+
+        A neuron's weights all go into the same sums, and so they all come on the same side.
+        """
         if not _is_set(node):
             return list(_stored(node))
-        is_sum = getattr(node, "_op", "") == "+"
 
         def place(operand: Any) -> tuple[Any, ...]:
             depth, number = depths[id(operand)], operand.data
-            return -depth * is_sum, _label(operand) or "~", depth, is_typed(number), number
+            first = (_sign(operand) != "+", -depth) if _sign(node) == "+" else ()
+            return first, _label(operand) or "~", depth, sums[id(operand)], is_typed(number), number
 
         return sorted(_stored(node), key=place)
 
     copies: dict[int, Value] = {}
     for node in _operands_first(root, in_order):
         copies[id(node)] = _copy(node, [copies[id(operand)] for operand in in_order(node)])
-    _find_constants(topological_order(copies[id(root)]))
+    _find_constants(copies[id(root)])
     return copies
 
 
@@ -77,15 +86,33 @@ def _operands_first(root: Any, operands: Callable[[Any], Any]) -> list[Any]:
     return list(found.values())
 
 
-def _find_constants(order: list[Value]) -> None:
+def _sums_reached(nodes: list[Any]) -> dict[int, list[float]]:
+    """For each node, the totals of the sums that its users are terms of, in order of size."""
+    totals: dict[int, float] = {}
+    reached: dict[int, list[float]] = {id(node): [] for node in nodes}
+    for node in reversed(nodes):
+        total = totals.get(id(node), node.data)
+        for operand in _stored(node):
+            insort(reached[id(operand)], total)
+            if _sign(node) == "+":
+                totals[id(operand)] = total
+    return reached
+
+
+def _find_constants(root: Value) -> None:
     """Where that reveals a network, take its data for constants, as this engine would have.
 
     Other engines wrap a plain number in a new node at each use, which looks just like a weight.
-    But it has no label, is used once and has few digits. A bias that starts at 0 is like that too.
+    But it has no label and is used once, and it has few digits or else comes up again. A bias
+    that starts at 0 is like that too. A constant is not checked, so no guess may hide an error.
     """
+    order = topological_order(root)
     uses = Counter(parent for node in order for parent in node.parents)
     once = {n for n in order if n.op is ops.input and not n.label and uses[n] == 1}
-    plain = {node for node in once if is_typed(node.data)}
+    repeats = Counter(node.data for node in once)
+    plain = {node for node in once if is_typed(node.data) or repeats[node.data] > 1}
+    if (wrong := wrong_gradients(Walkthrough(root))) <= plain:
+        plain -= wrong
     weighted = {n for n in order if n.op is ops.mul and not once.isdisjoint(set(n.parents) - plain)}
     sums = (n for n in order if n.op is ops.add and not weighted.isdisjoint(n.parents))
     for constants in (plain.difference(*(node.parents for node in sums)), plain):
@@ -95,11 +122,6 @@ def _find_constants(order: list[Value]) -> None:
             return
         for node in constants:
             node.op = ops.input
-
-
-def is_typed(number: float) -> bool:
-    """Whether the number has as few digits as one that somebody typed."""
-    return round(number, 6) == number
 
 
 def _stored(node: Any) -> Any:
@@ -112,22 +134,34 @@ def _is_set(node: Any) -> bool:
     return isinstance(_stored(node), set | frozenset)
 
 
-def _label(node: Any) -> str | None:
-    label = getattr(node, "label", None) or getattr(node, "name", None)
-    return label if isinstance(label, str) else None
+def _text(node: Any, *fields: str) -> str:
+    found = (getattr(node, field, "") for field in fields)
+    return next((text for text in found if text and isinstance(text, str)), "")
+
+
+def _label(node: Any) -> str:
+    return _text(node, "label", "name")
+
+
+def _sign(node: Any) -> str:
+    return _text(node, "_op", "op")
 
 
 def _copy(node: Any, operands: list[Value]) -> Value:
-    data, label = float(node.data), _label(node)
+    data = float(node.data)
     copy = _operation(node, data, operands) if operands else Value(data)
-    copy.label, copy.grad = label, float(node.grad or 0)
+    is_constant = getattr(getattr(node, "op", None), "name", "") == "constant"
+    if not operands and (is_constant or not getattr(node, "requires_grad", True)):
+        copy.op = ops.constant
+    if copy.op is ops.pow and not (exponent := copy.parents[1]).parents and not exponent.grad:
+        exponent.op = ops.constant  # many engines give an exponent no gradient
+    copy.label, copy.grad = _label(node) or None, float(node.grad or 0)
     return copy
 
 
 def _operation(node: Any, data: float, operands: list[Value]) -> Value:
     """The node as the operation that its sign, its number and its own slopes point to."""
-    sign = getattr(node, "_op", None) or getattr(node, "op", None)
-    sign = sign if isinstance(sign, str) else ""
+    sign = _sign(node)
     own = next((getattr(node, f) for f in _FIELDS.values() if hasattr(node, f)), None)
     slopes = tuple(map(float, own)) if own and len(own) == len(operands) else ()
     fitting = []
@@ -141,8 +175,11 @@ def _operation(node: Any, data: float, operands: list[Value]) -> Value:
             return copy
     # One number can come about in two ways: as 2 + 2 or 2 × 2, or as a − b or b − a when a = b.
     meanings = {frozenset(zip(c.parents, c.local_grads, strict=True)) for c in fitting}
-    is_chance = not sign and len(operands) == 1 and (data.is_integer() or data == operands[0].data)
-    if len(meanings) == 1 and not is_chance:
+    numbers = [operand.data for operand in operands]
+    is_chance = not sign and (data in numbers or (len(numbers) == 1 and data.is_integer()))
+    # At a kink, as relu has at 0, courses differ on the slope.
+    is_choice = numbers == [0] and sign.lower() in ("relu", "abs") and operands[0].grad != 0
+    if len(meanings) == 1 and not is_chance and not is_choice:
         return fitting[0]
     slopes = slopes or (nan,) * len(operands)
     unknown = ops.Op("unknown", sign or "op", _always(data), _always(slopes))
@@ -171,8 +208,3 @@ def _readings(
 
 def _always(answer: Any) -> Callable[..., Any]:
     return lambda *_: answer
-
-
-def agree(a: float, b: float) -> bool:
-    """Whether two numbers are the same but for rounding in the last few digits."""
-    return isclose(a, b, rel_tol=1e-9, abs_tol=1e-15) or (isnan(a) and isnan(b))

@@ -9,6 +9,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,29 +27,29 @@ _NO_LIBRARIES = (
     "apt install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1"
 )
 
-_lock = threading.Lock()
-_children: dict[int, "subprocess.Popen[bytes]"] = {}  # by process id, so that a fork has its own
+# Both are kept by process id. A fork needs its own child, and may inherit a lock that is held.
+_locks: dict[int, threading.Lock] = {}
+_children: dict[int, "subprocess.Popen[bytes]"] = {}
 
 
 def run_graphviz(sources: list[str], file_format: str) -> list[bytes]:
     """A picture for each DOT source. In a browser, another function is put in this one's place."""
-    with _lock:
+    with _locks.setdefault(os.getpid(), threading.Lock()):
         return [_draw(source, file_format) for source in sources]
 
 
 def _draw(source: str, file_format: str) -> bytes:
     child = _child()
     assert child.stdin and child.stdout
-    alarm = threading.Timer(SECONDS, child.kill)
-    alarm.start()
+    deadline, alarm = time.monotonic() + SECONDS, threading.Timer(SECONDS, child.kill)
     answer = None
     try:
+        alarm.start()
         with suppress(OSError, EOFError, pickle.UnpicklingError):
             pickle.dump((sys.path, source, file_format), child.stdin)
             child.stdin.flush()
             answer = pickle.load(child.stdout)
     finally:
-        timed_out = not alarm.is_alive()
         alarm.cancel()
         if not isinstance(answer, bytes):  # after Ctrl+C too, or a late answer would be misread
             stop()
@@ -56,7 +57,7 @@ def _draw(source: str, file_format: str) -> bytes:
         return answer
     if isinstance(answer, ImportError):
         raise ImportError(_NO_LIBRARIES.format(answer))
-    if timed_out:
+    if time.monotonic() >= deadline:
         raise RuntimeError(
             f'the layout took more than {SECONDS:g} s: try level="layer", or a smaller graph'
         )

@@ -67,7 +67,7 @@ def levels_for(walk: Walkthrough) -> list[str]:
 def _auto(plan: Plan) -> Draft:
     walk, most = plan.walk, MOST_ON_A_PAGE if plan.pannable else MOST_BOXES
     if not walk.has_arrays:
-        if walk.has_network and not walk.trouble and _is_small(chain := Chain(walk.by_layer)):
+        if _is_small_network(walk) and not walk.trouble and (chain := Chain(walk.by_layer)).links:
             return _best(plan, network_drafts(plan, chain))
         if len(walk.gradients) <= (MOST_IN_A_NETWORK if walk.has_network else most):
             draft = _best(plan, operation_drafts(plan))
@@ -87,23 +87,25 @@ def _fits(plan: Plan, draft: Draft) -> bool:
     return plan.pannable or draft.arrangement.scale((width * WIDEST, height * TALLEST)) >= 1
 
 
-def _is_small(chain: Chain) -> bool:
+def _is_small_network(walk: Walkthrough) -> bool:
     """Whether every unit can be drawn. A single neuron is better told by operation."""
-    if not chain.links or sum(map(chain.width, chain.layers)) == 1:
-        return False
-    return max(map(chain.width, chain.in_units)) <= MOST_ROWS
+    lines = walk.by_line.lines if walk.has_network else []
+    shapes = [line.layer.weights.shape for line in lines if line.layer]
+    units = sum(shape[0] if len(shape) == 2 else 1 for shape in shapes)
+    return units > 1 and max(map(max, shapes)) <= MOST_ROWS
 
 
 def _best(plan: Plan, drafts: Iterable[Draft]) -> Draft:
     """The first whose text is large enough, or else the one whose text is largest."""
-    width, height = plan.frame
+    width = plan.frame[0]
     scales: list[tuple[float, Draft]] = []
     for draft in drafts:
         scale = draft.arrangement.scale(plan.frame)
         if scale >= plan.legible:
             return draft
         if plan.scrolls and scale < READABLE:
-            scale = READABLE * min(draft.arrangement.scale((width, height * TALLEST)), 1)
+            # Scrolling down is a small price, but what is too wide has to shrink.
+            scale = READABLE * (scale / READABLE) ** 0.3 * min(width / draft.arrangement.size[0], 1)
         # The earlier ones read better, so a later one must gain something.
         scales.append((scale * 0.96 ** len(scales), draft))
     return max(scales, key=lambda pair: pair[0])[1]

@@ -52,9 +52,13 @@ class _Network:
                 arrows += self._connections(previous, before, link, column)
                 continue
             column.is_activation = bool(link.activation) and previous in in_units
-            pairs = list(product([*before.boxes, *column.above, *column.below], column.boxes))
+            pairs = list(
+                product([*before.boxes, *column.above[:1], *column.below[:1]], column.boxes)
+            )
             if column.is_activation:
+                before.title = None  # one title stands over both circles of a neuron
                 pairs = list(zip(before.boxes, column.boxes, strict=True))
+            pairs += [*pairwise(column.above[::-1]), *pairwise(column.below[::-1])]
             arrows += [Arrow(a, b) for a, b in pairs if "label" not in (a.kind, b.kind)]
         if len(columns[-1].boxes) == 1:
             columns[-1].boxes[0].kind = "output"
@@ -82,13 +86,15 @@ class _Network:
 
     def _column(self, link: Quantity) -> Column:
         plan, chain, account = self.plan, self.chain, self.chain.account
-        leaves = [operand for operand in link.operands if operand not in chain.links]
         is_units = link in chain.in_units
         column = Column(self._units(link) if is_units else [cards.line_box(plan, account, link)])
         if link.kind != "line":
             return column
         name, formula = name_text(link.label), formula_text(account.formula(link))
         if link in chain.layers:
+            leaves = [operand for operand in link.operands if operand not in chain.links]
+            if chain.width(link) > 1 and link.label[-1].isdigit():  # says that h⁽¹⁾₂ is part of h₁
+                column.title = Box(link.label, "label", Stack([words(name, "maths")]))
             # One neuron's weights are a row, as in a larger layer, unless that takes too much room.
             is_short = self.direction == "down" or sum(len(w.entries) for w in leaves) <= 3
             grids = cards.layer_body(plan, leaves, self.across, chain.width(link) == 1 and is_short)
@@ -96,8 +102,8 @@ class _Network:
             body = cards.card(plan, name, formula, grids, members)
             column.weights = Box(" and ".join(w.label for w in leaves), "weights", body, members)
             return column
-        sides = [cards.line_box(plan, account, leaf) for leaf in leaves]
-        column.above, column.below = sides[:-1], sides[-1:]
+        sides = [[cards.line_box(plan, account, q) for q in side] for side in chain.sides(link)]
+        column.above, column.below = [[], [], *sides][-2:]
         if is_units:
             column.title = Box(link.label, "label", Stack(cards.heading(name, formula, 160)))
         return column
@@ -118,10 +124,11 @@ class _Network:
         if entries and not chain.rows and entries[0].label:
             label = plan.walk.names[entries[0]]
         kind = "unit" if link.kind == "line" else link.kind
-        members, title = (
-            chain.members(link, entries),
-            words(clip(name_text(label), 90, True), "maths"),
-        )
+        members = chain.members(link, entries)
+        # A capital is for the whole batch. A unit is one number in each row.
+        is_column = chain.rows and len(link.shape) == 2 and not link.label[1:2].isalpha()
+        name = name_text(label[0].lower() + label[1:] if is_column else label)
+        title = words(clip(name, 90, maths=True), "maths")
         if not self.numbered and link is not chain.account.root:
             return Box(label, kind, Stack([title]), members, max(BARE_DIAMETER, title.width + 6))
         halves = [cards.unit_grid(plan, link, half, chain.rows, j) for half in plan.kinds(entries)]

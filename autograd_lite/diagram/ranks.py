@@ -59,7 +59,7 @@ def at_the_sides(boxes: Sequence[Box], arrows: Sequence[Arrow], weights: Collect
     operands: dict[Box, list[Box]] = {box: [] for box in boxes}
     for arrow in arrows:
         operands[arrow.target].append(arrow.source)
-    uses = Counter(arrow.source for arrow in arrows)
+    uses = Counter(a.source for a in arrows if a.target.kind != "output")  # a penalty is no sharing
     shared = {box for box in boxes if uses[box] > 1 or box.name in weights}
     beside: Beside = {}
     seen: set[Box] = set()

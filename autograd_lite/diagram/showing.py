@@ -1,17 +1,15 @@
 """Which numbers a still picture shows, and what its reader must be told about them."""
 
 from collections.abc import Collection, Sequence
-from math import isclose, isnan
+from math import isnan
 
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.calculus.graph import has_run_backward
+from autograd_lite.diagram.checking import agree, wrong_gradients
 from autograd_lite.diagram.figure import Diagram
-from autograd_lite.diagram.foreign import agree, is_typed
 from autograd_lite.diagram.lettering import number_text, plain_name
 from autograd_lite.diagram.parts import Fill
 from autograd_lite.engine.value import Value
-
-BY_HAND, BY_CODE = 1e-2, 1e-4  # how far off a gradient may be, if it was typed or was computed
 
 
 class Numbers:
@@ -32,10 +30,7 @@ class Numbers:
             self.earlier = [
                 n for n in walk.leaves if n.grad and not agree(n.grad, walk.gradients[n])
             ]
-        self.wrong: set[Value] = set()
-        self.has_begun = show == "stored" and any(node.grad for node in walk.gradients)
-        if self.has_begun and not walk.outdated:
-            self.wrong = {n for n, right in walk.gradients.items() if _is_wrong(n.grad, right)}
+        self.wrong = wrong_gradients(walk) if show == "stored" else set()
 
     def remarks(self) -> dict[Value, list[str]]:
         """What is to be said in each node's box."""
@@ -89,25 +84,18 @@ class Numbers:
             line = None if level == "op" else self.walk.by_line.owner(first)
             where = plain_name(line.label if line else self.walk.names[first])
             count = f"{len(self.wrong):,} gradient{'s are' if len(self.wrong) > 1 else ' is'}"
-            cautions.append(f"✗ {count} wrong. Going backwards, the first is at {where}.")
+            unset = sum(not node.grad for node in self.wrong)
+            count += f" wrong ({unset:,} still at 0)" if unset else " wrong"
+            cautions.append(f"✗ {count}. Going backwards, the first is at {where}.")
         return cautions
 
     def verdict(self) -> list[str]:
         """How the stored gradients fared, apart from those that are marked."""
         if self.show != "stored" or self.walk.outdated:
             return []
-        if not self.has_begun:
+        if not any(node.grad for node in self.walk.gradients):
             return ["Every .grad is still 0."]
         if unknown := sum(map(isnan, self.walk.gradients.values())):
             cause = "an operation that is unknown or out of date" if self.is_copy else "a nan"
             return [f"Behind {cause}, {unknown:,} cannot be checked."]
         return [] if self.wrong else ["Every .grad is right."]
-
-
-def _is_wrong(stored: float, right: float) -> bool:
-    """Whether it is neither the right gradient nor that rounded. A nan cannot be judged."""
-    if isnan(right) or (stored and any(stored == round(right, places) for places in (2, 3, 4))):
-        return False
-    return not isclose(
-        stored, right, rel_tol=BY_HAND if is_typed(stored) else BY_CODE, abs_tol=1e-12
-    )

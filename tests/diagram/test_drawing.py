@@ -110,6 +110,12 @@ def test_an_unrolled_rnn_runs_along_its_time_steps():
         assert given[0] == pytest.approx(state[0], abs=1) and given[1] > state[1]
 
 
+@pytest.mark.parametrize("name", CASES)
+def test_a_heading_never_breaks_at_its_equals_sign(name):
+    lines = words(ag.draw(case(name))).splitlines()
+    assert not [line for line in lines if "=" in (line[0], line[-1])]
+
+
 def test_softmax_is_one_box_with_no_shift():
     a, b = Value(1, "a"), Value(2, "b")
     picture = ag.draw(after_backward(-ag.log(ag.softmax([a, b])[1])))
@@ -254,7 +260,7 @@ def test_gradients_set_by_hand_are_shown_and_the_wrong_ones_marked():
     h.grad, x.grad = 4, 0
     picture = ag.draw(f, show="stored")
     assert sorted(texts(picture, "gradient")) == [["0 ✗"], ["1"], ["4 ✗"]]
-    assert "the first is at h" in words(picture)
+    assert "(1 still at 0)" in words(picture) and "the first is at h" in words(picture)
 
 
 def test_every_operation_a_primitive_and_their_gradient_graphs_draw():

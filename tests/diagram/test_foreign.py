@@ -1,11 +1,12 @@
 """Engines as students write them, in the three styles that courses teach."""
 
 import math
+import random
 
 import pytest
 
 import autograd_lite as ag
-from tests.diagram.graphs import batch, box, groups, said, students_network, texts, words
+from tests.diagram.graphs import batch, box, groups, numbers, said, students_network, texts, words
 
 
 class Node:
@@ -137,6 +138,43 @@ def test_a_network_on_another_engine_is_drawn_as_a_network(engine):
     assert picture.level == "neuron"
     assert len(groups(picture, "weight")) == 3 * 4 + 4 * 4 + 4
     assert "Every .grad is right" in words(picture)
+
+
+@pytest.mark.parametrize("wrap", [WithSets, float])
+@pytest.mark.parametrize("count", [4, 7])
+def test_sets_lose_no_network_to_real_data_or_to_a_penalty(wrap, count):
+    source, weights = random.Random(0), []
+    model = students_network(lambda number: weights.append(WithSets(number)) or weights[-1])
+    rows = [[wrap(source.gauss(0, 1)) for _ in range(3)] for _ in range(count)]
+    loss = sum((model(row) - k) ** 2 for k, row in enumerate(rows))
+    picture = ag.draw((loss + 0.01 * sum(w * w for w in weights)).backward())
+    assert picture.level == "neuron" and "Every .grad is right" in words(picture)
+    shown = numbers(groups(picture, "weights")[0], "value")
+    assert sorted(shown) == pytest.approx(sorted(w.data for w in weights[:16]), rel=0.01)
+
+
+def test_a_leaf_that_looks_like_a_wrapped_number_is_checked_all_the_same():
+    root = batch(students_network(WithChildren)).backward()
+    [(_, _), (last_row, _)] = root.edges
+    [(difference, _)] = last_row.edges
+    [_, (target, _)] = difference.edges
+    target.grad = 99
+    assert "1 gradient is wrong" in words(ag.draw(root))
+
+
+def test_what_an_engine_may_rightly_do_otherwise_is_never_marked():
+    x, zero = WithChildren(3, "x"), WithChildren(0)
+    roots = [x.made(3, "", (x, zero), (1, 0))]  # max(x, 0), which has the value of x + 0
+    x = WithSets(3, "x")
+    roots.append(x.made(9, "**", (x, WithSets(2)), (6, 0)))
+    x, frozen = WithSets(3, "x"), WithSets(5, "frozen")
+    frozen.requires_grad = False
+    roots.append(x.made(15, "*", (x, frozen), (5, 0)))
+    for engine in ENGINES:
+        x = engine(0, "x")
+        roots.append(x.made(0, "ReLU", (x,), (1,)))
+    for root in roots:
+        assert "✗" not in words(ag.draw(root.backward()))
 
 
 def test_a_broken_graph_gets_a_clear_error():

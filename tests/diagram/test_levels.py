@@ -38,9 +38,9 @@ def penalised(rows=30, **options):
     return ag.mean(losses) + 1e-4 * sum(p * p for p in model.parameters())
 
 
-def recurrent():
+def recurrent(steps=30):
     layer, state = nn.Layer(3, 2, "tanh", seed=0), [0, 0]
-    for t in range(30):
+    for t in range(steps):
         state = layer([*state, t])
     return state[0] * state[1]
 
@@ -70,6 +70,10 @@ GRAPHS = {
     "batch": batch,
     "student": lambda: batch(students_network()),
     "penalised": lambda: penalised(8),
+    "named penalty": lambda: ag.from_formula(
+        "h = tanh(W x); o = v·h; e = (o - y)^2; R = λ*(‖W‖² + ‖v‖²); L = e + R",
+        **{"W": [[1, 2], [3, -1]], "x": [0.1, 0.2], "v": [1, -1], "y": 1, "λ": 0.1},
+    ),
     "recurrent": recurrent,
     "residual": residual,
     "regression": regression,
@@ -157,6 +161,44 @@ def test_by_layer_each_layer_is_one_box_whatever_the_size_of_the_batch():
     assert len(groups(small, "box")) == len(groups(large, "box"))
     assert "not shown" not in words(large)
     assert {"W2", "∂f/∂W2", "8 × 8", "b2", "40 × 8"} <= set(said(box(large, "H2")))
+
+
+def test_a_weight_penalty_leaves_a_network_a_network():
+    model = nn.MLP(3, [4, 4, 1], "tanh", seed=0)
+    root = after_backward(batch(model) + 0.1 * sum(p * p for p in model.parameters()))
+    picture = ag.draw(root)
+    assert picture.level == "neuron" and len(groups(picture, "weight")) == 3 * 4 + 4 * 4 + 4
+    first = [weight.grad for weight in model.parameters() if weight.label.startswith("w1_")]
+    assert numbers(groups(picture, "weights")[0], "gradient")[:12] == pytest.approx(first, rel=0.05)
+
+
+def test_a_named_penalty_feeds_the_loss_from_the_side():
+    diagram = build_diagram(walk_of("named penalty"), "neuron")
+    routes = {(a.source.name, a.target.name) for a in diagram.arrows if a.weight is None}
+    assert diagram.level == "neuron"
+    assert routes == {("o", "e"), ("y", "e"), ("e", "L"), ("λ", "R"), ("R", "L")}
+
+
+def test_a_batchs_units_stand_under_the_name_of_their_matrix():
+    picture = ag.draw(batch())
+    titles = {said(g)[0]: place(g)[0] for g in groups(picture, "node") if said(g)}
+    assert titles["H2"] == pytest.approx(place(box(picture, "h(2)3"))[0], abs=1)
+
+
+def test_a_wide_network_says_how_to_see_its_neurons():
+    assert 'level="neuron"' in words(ag.draw(GRAPHS["wide layers"]()))
+    assert 'level="neuron"' not in words(ag.draw(recurrent()))
+
+
+@pytest.mark.parametrize("last", ["g·x", "g·h", "sum(g) + sum(h)"])
+def test_a_skip_is_never_left_out_of_a_network(last):
+    W = [[1, 2], [3, 4]]
+    root = ag.from_formula(f"h = tanh(W x); g = tanh(V h); L = {last}", W=W, V=W, x=[1, 2])
+    assert ag.draw(root, "neuron").level == "layer"
+
+
+def test_a_short_recurrent_network_is_not_taken_for_one_layer_with_a_penalty():
+    assert ag.draw(recurrent(3), "neuron").level == "layer"
 
 
 def test_a_network_that_is_no_chain_says_how_it_is_drawn():

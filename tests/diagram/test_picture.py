@@ -1,4 +1,5 @@
 import base64
+import os
 import re
 import subprocess
 import sys
@@ -95,6 +96,49 @@ def test_threads_get_their_own_pictures():
     with ThreadPoolExecutor(4) as pool:
         drawn = pool.map(lambda k: layout.run_graphviz([f"digraph {{ n{k} }}"], "svg"), range(20))
     assert all(b">n%d<" % k in svg for k, [svg] in enumerate(drawn))
+
+
+def run_script(script):
+    """The words that it prints."""
+    start = "import os, signal; from autograd_lite.diagram import layout\n"
+    start += "def draw(name): return layout.run_graphviz([f'digraph {{ {name} }}'], 'svg')[0]\n"
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", start + script]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    assert not done.stderr
+    return done.stdout.split()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_draws_even_if_a_thread_was_drawing_and_no_child_outlives_its_parent():
+    script = """
+draw("first")
+with layout._locks[os.getpid()]:
+    if not os.fork():
+        signal.alarm(30)
+        print(b">forked<" in draw("forked"), layout._child().pid)
+        raise SystemExit
+os.wait()
+print(b">again<" in draw("again"), layout._child().pid)
+"""
+    forked, first, again, second = run_script(script)
+    assert forked == again == "True" and first != second
+    for child in (first, second):
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(child), 0)
+
+
+def test_after_ctrl_c_or_a_crash_the_next_picture_is_the_right_one(monkeypatch, fresh_child):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(layout.pickle, "load", interrupt)
+        layout.run_graphviz(["digraph { late }"], "svg")
+    assert b">next<" in layout.run_graphviz(["digraph { next }"], "svg")[0]
+    child = layout._child()
+    child.kill()
+    child.wait()
+    assert b">last<" in layout.run_graphviz(["digraph { last }"], "svg")[0]
 
 
 def test_missing_system_libraries_are_named(tmp_path, monkeypatch, fresh_child):
