@@ -144,10 +144,10 @@ class Array(FunctionMethods):
     def __rpow__(self, other: Any) -> Array:     return entrywise(ops.pow, other, self)
     def __matmul__(self, other: Any) -> Any:     return matmul(self, other)
     def __rmatmul__(self, other: Any) -> Any:    return matmul(other, self)
-    def __lt__(self, other: Any) -> Array:       return self._mask(operator.lt, other)
-    def __le__(self, other: Any) -> Array:       return self._mask(operator.le, other)
-    def __gt__(self, other: Any) -> Array:       return self._mask(operator.gt, other)
-    def __ge__(self, other: Any) -> Array:       return self._mask(operator.ge, other)
+    def __lt__(self, other: Any) -> Array:       return _mask(operator.lt, self, other)
+    def __le__(self, other: Any) -> Array:       return _mask(operator.le, self, other)
+    def __gt__(self, other: Any) -> Array:       return _mask(operator.gt, self, other)
+    def __ge__(self, other: Any) -> Array:       return _mask(operator.ge, self, other)
     def __eq__(self, other: Any) -> Any:         return self._equality(operator.eq, other)
     def __ne__(self, other: Any) -> Any:         return self._equality(operator.ne, other)
     def __iadd__(self, other: Any) -> Any:       return self._unless_weight("+") + other
@@ -172,13 +172,6 @@ class Array(FunctionMethods):
             )
         return self
 
-    def _mask(self, test: Callable[[Any, Any], bool], other: Any) -> Array:
-        """1 where the test holds and 0 elsewhere, for `where`."""
-        _, shape, pairs = _side_by_side((self, other))
-        made = _gather([test(a, b) for a, b in pairs], shape, lift)
-        made.record.key = _MASK
-        return made
-
     def _equality(self, test: Callable[[Any, Any], bool], other: Any) -> Any:
         """Against plain numbers it is a mask. Arrays go by the rule for two nodes."""
         if isinstance(other, Array) and other.shape == self.shape:
@@ -186,7 +179,7 @@ class Array(FunctionMethods):
             return test({a == b for a, b in pairs}, {True})
         if isinstance(other, (Array, Value)) or not (is_row(other) or as_float(other) is not None):
             return NotImplemented
-        return self._mask(lambda a, b: test(a, b._data), other)
+        return _mask(lambda a, b: test(a, b._data), self, other)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         # NumPy calls this for np.exp(z), and for X @ W where X is a NumPy array.
@@ -198,6 +191,10 @@ class Array(FunctionMethods):
         if name in ("matmul", "power"):
             left, right = map(_as_operand, inputs)
             return matmul(left, right) if name == "matmul" else left ** inputs[1]
+        if name in _NUMPY_TESTS:
+            return _mask(_NUMPY_TESTS[name], *inputs)
+        if name == "square":
+            return self**2
         return entrywise(ops.TABLE[name], *inputs) if name in ops.TABLE else NotImplemented
 
     def __bool__(self) -> NoReturn:
@@ -217,6 +214,8 @@ class Array(FunctionMethods):
 
 _NUMPY_NAMES = {"subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg"}
 _NUMPY_NAMES |= {"absolute": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+_NUMPY_TESTS = {"less": operator.lt, "less_equal": operator.le}
+_NUMPY_TESTS |= {"greater": operator.gt, "greater_equal": operator.ge}
 
 
 class _Numbers(list[Any]):
@@ -313,6 +312,14 @@ def entrywise(op: Op, *operands: Any) -> Array:
     is_row = any(isinstance(part, Array) and part.is_row for part in given)
     result: Array = recorded(op, given, shape, [record(op, group) for group in groups], is_row)
     return result
+
+
+def _mask(test: Callable[[Any, Any], bool], left: Any, right: Any) -> Array:
+    """1 where the test holds and 0 elsewhere, for `where`."""
+    _, shape, pairs = _side_by_side((left, right))
+    made = _gather([test(a, b) for a, b in pairs], shape, lift)
+    made.record.key = _MASK
+    return made
 
 
 def _side_by_side(operands: Sequence[Any]) -> tuple[tuple[Any, ...], Shape, Iterator[Any]]:

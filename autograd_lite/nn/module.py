@@ -6,15 +6,16 @@ from contextvars import ContextVar
 from typing import Any, Self
 
 from autograd_lite.engine.value import Value
+from autograd_lite.nn.contents import held_in, spell
 from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table, unwrapped
-from autograd_lite.nn.parameters import Holder, Search, held_in, spell
+from autograd_lite.nn.parameters import Claiming, Search
 from autograd_lite.nn.state import as_numbers, own_state, set_state, whole_state
 
 # True during `predict` and validation. It reaches a dropout that a plain function closes over.
 evaluating = ContextVar("evaluating", default=False)
 
 
-class Module(Holder):
+class Module(Claiming):
     """A model. Its parameters are the `Value`s and `Array`s that it holds, at any depth.
 
     >>> class Line(Module):

@@ -9,7 +9,8 @@ from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.floats import as_float, real
 from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Value
-from autograd_lite.nn.parameters import Holder, Search, spell
+from autograd_lite.nn.contents import Holder, spell
+from autograd_lite.nn.parameters import Search
 
 
 class StateError(ValueError):

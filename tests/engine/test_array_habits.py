@@ -73,6 +73,7 @@ def test_equality_with_numbers_goes_entry_by_entry():
     x = ag.array([0, 3])
     assert ag.where(x == 0, 1, x).data == [1, 3]
     assert (x != [0, 4]).data == [0, 1]
+    assert (np.array([1, 3]) > x).data == [1, 0]
 
 
 def test_two_arrays_compare_as_two_nodes_do():
@@ -88,7 +89,7 @@ def test_two_arrays_compare_as_two_nodes_do():
 def test_numpy_can_reduce_an_array(W):
     assert (np.sum(W).data, np.max(W).data, np.min(W[1]).data) == (10, 4, 3)
     assert [entry.data for entry in np.sum(W, axis=0)] == [4, 6]
-    assert ag.gradients(np.sum(W * W), [W]) == [SLOPES.tolist()]
+    assert ag.gradients(np.sum(np.square(W)), [W]) == [SLOPES.tolist()]
 
 
 def test_softmax_of_a_column_is_refused():

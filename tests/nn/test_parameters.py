@@ -231,3 +231,10 @@ def test_weights_that_only_a_function_holds_are_refused(hide):
 def test_weights_in_the_standard_librarys_containers_are_found(keep):
     w = Value(1)
     assert holding(table=keep({"w": w})).parameters() == [w]
+
+
+@pytest.mark.parametrize("held", [Value(1), [ag.array([1])], nn.Layer(1, 1)])
+def test_a_weight_that_is_set_on_the_class_is_refused(held):
+    with pytest.raises(TypeError, match=r"Net\.w belongs to the class"):
+        type("Net", (nn.Module,), {"w": held})
+    assert type("Net", (nn.Module,), {"_w": held})().parameters() == []
