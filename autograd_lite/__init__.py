@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from autograd_lite.train.fit import fit
     from autograd_lite.typeset.explanation import explain
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Only the engine loads with the package. Each of these loads its module on first use.
 _MODULES = {"nn": "nn", "textbook": "textbook", "plots": "plots"}

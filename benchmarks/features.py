@@ -1,11 +1,13 @@
 """Every other feature, through each interface, on a small input and a large one."""
 
+import json
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import autograd_lite as ag
@@ -53,6 +55,30 @@ def rosenbrock(v):
     return ag.total(100 * (v[i + 1] - v[i] ** 2) ** 2 + (1 - v[i]) ** 2 for i in range(len(v) - 1))
 
 
+LAYER = "z = W x + b; h = tanh(z); L = cross_entropy(h, y)"
+
+
+def layer_loss(n):
+    W = [[(i * j % 7 - 3) / n for j in range(n)] for i in range(n)]
+    return ag.from_formula(LAYER, W=W, x=[1 / (j + 1) for j in range(n)], b=[0.1] * n, y=0)
+
+
+def set_homework(folder, students):
+    """A class in which every other student has every sign wrong."""
+    roster, homework = folder / "roster.csv", folder / f"homework-{students}"
+    roster.write_text("id\n" + "".join(f"s{k}\n" for k in range(students)))
+    python(
+        "-m", "autograd_lite", "worksheet", "--kind", "neuron", "--roster", roster, "-o", homework
+    )
+    problems = json.loads((homework / "assignment.json").read_text(encoding="utf-8"))["students"]
+    lines = [",".join(["id", *problems[0]["answers"]])]
+    for k, problem in enumerate(problems):
+        answers = [f"{(-1) ** k * answer:.3f}" for answer in problem["answers"].values()]
+        lines.append(",".join([problem["id"], *answers]))
+    (homework / "responses.csv").write_text("\n".join(lines), encoding="utf-8")
+    return [homework, homework / "responses.csv"]
+
+
 def long_sum(terms):
     return "+".join(f"{k}x^2" for k in range(1, terms + 1))
 
@@ -64,6 +90,19 @@ def against_floors():
     layout = median_time(partial(python, "-c", BARE_LAYOUT, source=ag.draw(loss).dot.source), 9)
     start_up = median_time(partial(python, "-c", "pass"), 21)
 
+    runs = count()
+
+    def fresh_loss():
+        # Layouts are kept, so each run has another name for the loss.
+        return dnn_loss().named(f"Loss{next(runs)}")
+
+    def draw_anew(level):
+        ag.draw(fresh_loss(), level, show="gradients").svg()
+
+    A = ag.array([[i - j for j in range(40)] for i in range(40)])
+    rows, columns = A.rows(), A.T.rows()
+    by_hand = median_time(lambda: [ag.dot(row, column) for row in rows for column in columns], 15)
+
     def row(name, work, floor=layout, floor_name="a bare layout"):
         seconds = median_time(work, 15)
         return [
@@ -74,10 +113,14 @@ def against_floors():
 
     return [
         row("import", partial(python, "-c", "import autograd_lite"), start_up, "bare Python"),
-        row("draw, the DNN", lambda: ag.draw(loss).svg()),
-        row("Stepper in a notebook, the DNN", lambda: ag.Stepper(loss)._repr_html_()),
+        *(
+            row(f"draw, the DNN by {level}", partial(draw_anew, level))
+            for level in ("op", "line", "neuron")
+        ),
+        row("Stepper in a notebook, the DNN", lambda: ag.Stepper(fresh_loss())._repr_html_()),
         row("explain, the DNN", lambda: ag.explain(loss).markdown()),
         row("draw, a batch of 100", lambda: ag.draw(batch).svg()),
+        row("A @ A, 40 × 40", lambda: A @ A, by_hand, "the same dots by hand"),
     ]
 
 
@@ -94,13 +137,24 @@ def small_and_large(folder):
         nn.save(model, folder / "model.json")
         nn.load(folder / "model.json")
 
+    def rows_for(model):
+        return [[0.5] * len(model.layers[0].neurons[0].w)] * 100
+
     chains = [(f"{nodes:,} nodes", chain(nodes)) for nodes in (10_000, 100_000)]
     networks = [("2-3-3-1", dnn_loss()), ("8-16-16-1", dnn_loss(8, 16))]
     points = [(f"{n} variables", [i / n for i in range(n)]) for n in (10, 100)]
     sums = [(f"{n} terms", long_sum(n)) for n in (5, 500)]
     models = [("2-16-1", nn.MLP(2, [16, 1])), ("784-50-10", nn.MLP(784, [50, 10]))]
     formulas = [("3 inputs", CIRCUIT), ("100 terms", [long_sum(100), "x=2"])]
+    sizes = [(f"{n} × {n}", n) for n in (3, 100)]
+    layers = [(size, layer_loss(n)) for size, n in sizes]
+    classes = [(f"{n:,} students", set_homework(folder, n)) for n in (100, 1000)]
     return [
+        ("from_formula, a layer", layer_loss, sizes),
+        ("explain, a layer", lambda root: str(ag.explain(root)), layers),
+        ("draw, a layer", lambda root: ag.draw(root, show="gradients").svg(), layers),
+        ("Stepper.html, a layer", lambda root: ag.Stepper(root).html(), layers),
+        ("predict, 100 rows", lambda model: model.predict(rows_for(model)), models),
         ("backprop_steps", ag.backprop_steps, chains),
         ("paths(...).count", lambda root: ag.paths(root, "x").count, chains),
         ("draw", lambda root: ag.draw(root).svg(), chains),
@@ -120,6 +174,9 @@ def small_and_large(folder):
         ("command: step", command("step", "-o", folder / "page.html"), formulas),
         ("command: worksheet", command("worksheet", "--kind", "fan-out", "--force", "-o", folder),
          [(f"{n} sheets", ["--count", n]) for n in (3, 100)]),
+        ("command: mark", command("mark", "-o", folder / "marks.csv"), classes),
+        ("command: play -o", command("play", "-o", folder / "play.html"),
+         [("3 inputs", CIRCUIT), ("the DNN", [])]),
     ]  # fmt: skip
 
 
