@@ -195,6 +195,9 @@ class _Parser:
     def index(self, array: Tree) -> Tree:
         bracket = self.next
         tree = self.tree("index", bracket, array.span, array, *self.operands())
+        if array.span.text == "ᵀ" or (array.span.text in ("T", "{T}") and array.span.follows("^")):
+            cause = f"{TWO_WAYS}: write W.T[0, 1] for an entry, or W.T @ [0, 1] for a product"
+            raise tree.span.error(cause)
         if bracket.gap and len(tree.operands) > 2:  # W [0, 1]
             a, b = array.span.text, bracket.span.to(tree.span).text
             raise tree.span.error(f"{TWO_WAYS}, as an entry or a product", a + b, f"{a} @ {b}")

@@ -178,6 +178,8 @@ def test_what_is_refused_comes_with_spellings_that_work(expression, offers):
         ("x[0.5]", "whole number"),
         ("x[0, 1]", "2 indices"),
         ("x(1)", "counts from 0"),
+        ("Wᵀ[0, 1]", r"W\.T\[0, 1\] for an entry"),
+        ("sum(W^T [0, 1])", r"W\.T @ \[0, 1\] for a product"),
         ("(s + t)[0] + sum(x)", "is a number"),
         ("cross_entropy(x, 2)", "from 0 to 1"),
         ("cross_entropy(W x, u)", "W x is a vector of 2 and u is a vector of 3"),
