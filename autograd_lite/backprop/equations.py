@@ -43,10 +43,6 @@ class ChainRule(NamedTuple):
     rule: Expr
     numbers: Expr
 
-    def headed(self) -> dict[str, Expr]:
-        """The three lines under their headings."""
-        return dict(zip(("Chain rule", "Local rule", "In numbers"), self, strict=True))
-
 
 class Equations:
     """The equations of one graph. `names` is a walkthrough's, so it ends with the root."""
@@ -116,7 +112,9 @@ class Equations:
 
     def working(self, step: Step) -> dict[str, Expr]:
         """The step's three lines, under their headings."""
-        return self.chain_rule(step).headed()
+        return dict(
+            zip(("Chain rule", "Local rule", "In numbers"), self.chain_rule(step), strict=True)
+        )
 
     def tangent_rule(
         self, node: Value, source: Value, tangents: Mapping[Value, float]

@@ -9,6 +9,7 @@ from autograd_lite.engine.records import Shape
 
 MOST_OPERANDS = 4  # a longer list is shown as its first two, dots and its last
 MOST_ROWS = 6  # and columns: a larger matrix is cut with dots
+WIDEST_WORKING = 12  # columns of matrices
 
 
 class Expr(NamedTuple):
@@ -126,10 +127,15 @@ def transposed(array: Expr) -> Expr:
     return expr("transpose", array)
 
 
-def columns_in(expression: Expr) -> int:
+def if_it_fits(working: Expr) -> list[Expr]:
+    """The working, or nothing if it would run off the page: nobody checks that much by hand."""
+    return [working] if _columns(working) <= WIDEST_WORKING else []
+
+
+def _columns(expression: Expr) -> int:
     """A measure of its width: the columns of its matrices, and one more for dots or a function."""
     if expression.kind == "matrix":
         cells: tuple[Expr, ...] = expression.parts[0].parts
         return len(cells) + cells.count(DOTS)
-    inner = sum(columns_in(part) for part in expression.parts if isinstance(part, Expr))
+    inner = sum(_columns(part) for part in expression.parts if isinstance(part, Expr))
     return inner + 1 if expression.kind == "call" else inner

@@ -1,6 +1,7 @@
 """A line's formula, in symbols and with its operands' numbers put in."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from math import prod, sqrt
 from typing import Any
 
@@ -18,12 +19,14 @@ from autograd_lite.backprop.expressions import (
     words,
 )
 from autograd_lite.backprop.quantities import Quantity
-from autograd_lite.backprop.spelling import spell
-from autograd_lite.backprop.terms import Term, entry_label, position
+from autograd_lite.backprop.spelling import EXTREMES, spell
+from autograd_lite.backprop.terms import Term, operands_first, position
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
+from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value, lift, record
 
+EVERYTHING = (slice(None),)  # the index of `array(A)`, which is A under another name
 MOST_TERMS = 8  # a longer sum is shown as its first two terms, dots and its last
 
 
@@ -33,6 +36,16 @@ class Formulas:
     def __init__(self, shown: Mapping[Term, Quantity]) -> None:
         self.shown = shown
         self._symbols: dict[Term, Expr] = {}
+
+    @cached_property
+    def only_logged(self) -> set[Term]:
+        """The softmaxes of which nothing is used but the logarithm, of all or of single entries."""
+        terms = operands_first([*self.shown][-1], lambda term: term.operands)
+        used: set[Term] = set()  # for something else
+        for term in reversed(terms):
+            if term.operation is not ops.log and (term.operation != "entry" or term in used):
+                used.update(term.operands)
+        return {term for term in terms if term.operation == "softmax" and term not in used}
 
     def symbols(self, term: Term) -> Expr:
         """The term's name if it has one, and otherwise its formula."""
@@ -82,9 +95,9 @@ def stand_in(term: Term) -> Value:
     assert isinstance(term.operation, ops.Op)
     given = [part.values for part in term.operands]
     at = 0
-    if term.operation in (ops.maximum, ops.minimum):  # their rule speaks of a tie if there is one
-        a, b = given
-        at = next((k for k in range(len(term.values)) if a[k % len(a)] == b[k % len(b)]), 0)
+    if term.operation in EXTREMES:  # their rule speaks of a tie if there is one
+        ties = [sum(x[k % len(x)] == out for x in given) for k, out in enumerate(term.values)]
+        at = ties.index(max(ties))
     operands = tuple(
         (lift if part.is_constant and not part.shape else Value)(values[at % len(values)])
         for part, values in zip(term.operands, given, strict=True)
@@ -122,13 +135,13 @@ def _written(term: Term, write: Callable[[Term], Expr], times: str) -> Expr:
         return expr("hadamard" if first.shape else "scaled", write(first), write(second))
     if isinstance(operation, ops.Op):
         return spell(stand_in(term), lambda k: write(operands[k]), times)
-    if operation == "stack" and term.key is None:
+    if operation == "stack":
         if len(operands) == prod(term.shape) and not operands[0].shape:
             return grid(term.shape, lambda k: write(operands[k]))
         return grid(term.shape[:1], lambda k: transposed(write(operands[k])))
     parts = [write(operand) for operand in operands]
     match operation:
-        case "stack":
+        case "index" if term.key == EVERYTHING:
             return parts[0]
         case "entry":
             return entry(parts[0], position(operands[0].shape, term.key))

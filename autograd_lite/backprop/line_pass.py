@@ -9,11 +9,14 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from autograd_lite.backprop import edges
+from autograd_lite.backprop.cuts import choose_shown, name_quantities
 from autograd_lite.backprop.lookup import look_up, unknown_label
-from autograd_lite.backprop.quantities import Quantity, choose_shown, flat, name_quantities, nested
+from autograd_lite.backprop.quantities import Quantity, flat, nested
 from autograd_lite.backprop.steps import LineStep
+from autograd_lite.backprop.sums import join_sums
 from autograd_lite.backprop.terms import VIEWS, Term, Terms
 from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 
 if TYPE_CHECKING:
@@ -28,9 +31,13 @@ class LinePass:
 
     def __init__(self, walk: "Walkthrough", terms: Terms, join_layers: bool) -> None:
         self.walk, self._terms = walk, terms
-        chosen = choose_shown(terms.order, join_layers)
+        made = list(terms.made.values())
+        join_sums(made)
+        self._softmax_losses = [term for term in made if term.operation == "cross_entropy"]
+        chosen = choose_shown(made[-1], join_layers)
+        labels = name_quantities(chosen, walk.names, {t.operands[1] for t in self._softmax_losses})
         self._shown: dict[Term, Quantity] = {}
-        for term, label in zip(chosen, name_quantities(chosen, walk.names), strict=True):
+        for term, label in zip(chosen, labels, strict=True):
             self._shown[term] = Quantity(term, label, self._shown, walk.names, self._gradients_of)
         self.quantities = list(self._shown.values())
         self.root = self.quantities[-1]
@@ -61,12 +68,21 @@ class LinePass:
         """The quantity that a key means and None, or for one entry its quantity and flat index."""
         if quantity := self.get(key):
             return quantity, None
-        node = look_up(key, self.walk.labelled) if isinstance(key, str) else key
+        node = self.node_called(key) if isinstance(key, str) else key
         if isinstance(node, Value) and (place := self.place(node)):
             return place
         if isinstance(node, Value) and node in self.walk.names:
             raise ValueError(f'{self.walk.names[node]} is inside a line: see it with level="op"')
         return self.find(key), None
+
+    def node_called(self, label: str) -> Value | None:
+        """The node with this name, or at this place in an array: W1_2,1 may be named w1_2,1."""
+        node = look_up(label, self.walk.labelled)
+        array = self.get(label.rpartition("_")[0])
+        if node is None and array and array.kind != "constant":
+            places = enumerate(array.entries)
+            return look_up(label, {entry_label(array.label, array.shape, k): n for k, n in places})
+        return node
 
     def place(self, node: Value) -> tuple[Quantity, int] | None:
         """The quantity that has this node as an entry, and its flat index there."""
@@ -159,9 +175,7 @@ class LinePass:
         used = {line.term}
         for term in reversed(line.inside):
             if term in used:
-                used.update(
-                    term.operands[:1] if term.operation == "cross_entropy" else term.operands
-                )
+                used.update(term.differentiated)
         return (q for q in line.operands if q.term in used and q.kind != "constant")
 
     def _sweep(self, line: Quantity, seeds: Sequence[float | None]) -> Gradients:

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from autograd_lite.backprop.equations import accumulation
 from autograd_lite.backprop.expressions import (
     Expr,
-    columns_in,
     equal,
     expr,
+    if_it_fits,
     matrix,
     name,
     remark,
@@ -19,16 +19,15 @@ from autograd_lite.backprop.expressions import (
 )
 from autograd_lite.backprop.formulas import Formulas, signed_sum
 from autograd_lite.backprop.line_pass import LinePass
-from autograd_lite.backprop.line_rules import LineRules, Notation
+from autograd_lite.backprop.line_rules import LineRules
+from autograd_lite.backprop.notes import Notes
 from autograd_lite.backprop.products import Factor, Product, add_products
-from autograd_lite.backprop.quantities import Quantity, flat, nested
+from autograd_lite.backprop.quantities import Quantity, flat
 from autograd_lite.backprop.steps import LineStep
-from autograd_lite.backprop.terms import Terms
+from autograd_lite.backprop.terms import Term, Terms
 
 if TYPE_CHECKING:
     from autograd_lite.backprop.walkthrough import Walkthrough
-
-WIDEST_WORKING = 12  # columns of matrices
 
 
 class Account(LinePass):
@@ -56,10 +55,7 @@ class Account(LinePass):
     def result(self, quantity: Quantity, index: int | None = None) -> Expr:
         """∂L/∂W = its numbers, or the same for the entry at a flat index."""
         if index is not None and (node := quantity.entries[index]) is not None:
-            return equal(
-                expr("derivative", name(self.root.label), name(self.walk.names[node])),
-                quantity.gradients[index],
-            )
+            return equal(self.walk.equations.gradient(node), quantity.gradients[index])
         return equal(self.gradient(quantity), matrix(quantity.gradients, quantity.shape))
 
     def formula(self, line: Quantity) -> Expr:
@@ -76,10 +72,8 @@ class Account(LinePass):
         """z = W x + b = the same in numbers = the result."""
         working = []
         if quantity.operation is not None:
-            working = [
-                self.formula(quantity),
-                *_if_it_fits(self._formulas.substituted(quantity.term)),
-            ]
+            numbers = self._formulas.substituted(quantity.term)
+            working = [self.formula(quantity), *if_it_fits(numbers)]
         return equal(name(quantity.label), *working, matrix(quantity.values, quantity.shape))
 
     def rule(self, step: LineStep) -> Expr:
@@ -92,9 +86,9 @@ class Account(LinePass):
         """What the step's rule leaves to be said: a local derivative, a δ, a σ′."""
         rules = self._rules(step.node)
         if step.local is None or not self._has_local_derivative(step):
-            return rules.notes_for(self.rule(step))
+            return rules.notes.needed_by(self.rule(step))
         local = add_products(rules.to(step.parent), ()).symbols
-        return [equal(self._derivative(step), local, step.local), *rules.notes_for(local)]
+        return [equal(self._derivative(step), local, step.local), *rules.notes.needed_by(local)]
 
     def working(self, step: LineStep) -> dict[str, Expr]:
         """The step's equations, under their headings."""
@@ -115,28 +109,30 @@ class Account(LinePass):
             working["Sum over the lines"] = self.total(step.parent)
         return working
 
+    def added(self, step: LineStep) -> Expr:
+        """δ xᵀ = the same in numbers = what this step alone adds to the gradient."""
+        if step.local is not None and self._has_local_derivative(step):
+            working = [] if step.skipped else [expr("times", step.upstream, step.local)]
+        else:
+            working = if_it_fits(self._contribution(step).numbers)
+        result = matrix(flat(step.contribution), step.parent.shape)
+        return remark(equal(self.rule(step), *working, result), *_on_branches(step))
+
     def total(self, quantity: Quantity) -> Expr:
         """∂L/∂W = a term from each line that uses W = their numbers = the sum."""
         steps, shape = self.steps_into[quantity], quantity.shape
         symbols = signed_sum(len(steps), lambda k: (1, self.rule(steps[k])))
         numbers = signed_sum(len(steps), lambda k: (1, matrix(flat(steps[k].contribution), shape)))
-        return equal(
-            self.gradient(quantity), symbols, numbers, matrix(flat(steps[-1].after), shape)
-        )
+        result = matrix(flat(steps[-1].after), shape)
+        return equal(self.gradient(quantity), symbols, numbers, result)
 
     def _in_numbers(self, step: LineStep, added: Expr) -> Expr:
         shape, before, after = step.parent.shape, flat(step.before), flat(step.after)
-        working = _if_it_fits(added)
+        working = if_it_fits(added)
         if any(before):
             added = working[0] if working else matrix(flat(step.contribution), shape)
             working = [expr("add", matrix(before, shape), added)]
-        remarks = []
-        if step.skipped:
-            remarks.append("branch not taken")
-        elif all(map(isfinite, after)) and not all(map(isfinite, flat(step.upstream))):
-            remarks.append("0 where a branch was not taken")
-        if not step.final:
-            remarks.append("so far")
+        remarks = _on_branches(step) + ([] if step.final else ["so far"])
         return remark(equal(self.gradient(step.parent), *working, matrix(after, shape)), *remarks)
 
     def _has_local_derivative(self, step: LineStep) -> bool:
@@ -149,23 +145,23 @@ class Account(LinePass):
     def _contribution(self, step: LineStep) -> Factor:
         line, products = step.node, self._rules(step.node).to(step.parent)
         if not line.shape and line is not self.root:
-            products = [self._upstream(line, step.upstream) * product for product in products]
+            products = [self._upstream(line) * product for product in products]
         return add_products(products, step.parent.shape)
 
-    def _upstream(self, line: Quantity, numbers: Any) -> Product:
-        shape = line.shape
-        return Product.of(Factor.of(self.gradient(line), matrix(flat(numbers), shape), shape))
+    def _upstream(self, line: Quantity) -> Product:
+        numbers = matrix(line.gradients, line.shape)
+        return Product.of(Factor.of(self.gradient(line), numbers, line.shape))
 
     def _derive(self, line: Quantity) -> LineRules:
-        notation = Notation(self._labelled, self._deltas[line], self._softmax_losses == 1)
-        if not line.shape:  # its rules are its own derivatives, which the upstream multiplies later
-            return LineRules(
-                line, Product(), self._formulas, notation, partial(self._local_gradients, line)
-            )
-        steps = self.steps_into[line]
-        numbers = steps[-1].after if steps else nested([0.0] * len(line.values), line.shape)
-        inner = cache(lambda: self._sweep(line, flat(numbers)))
-        return LineRules(line, self._upstream(line, numbers), self._formulas, notation, inner)
+        # The rules of a line that is one number are its own derivatives. The upstream comes later.
+        upstream = self._upstream(line) if line.shape else Product()
+        swept = cache(lambda: self._sweep(line, line.gradients if line.shape else [1.0]))
+
+        def inner(term: Term) -> list[float]:
+            return [0.0 if node is None else swept().get(node, 0.0) for node in term.entries]
+
+        notes = Notes(self._labelled, self._deltas[line], len(self._softmax_losses) == 1)
+        return LineRules(line, upstream, self._formulas, notes, inner)
 
     @cached_property
     def _deltas(self) -> dict[Quantity, str]:
@@ -178,11 +174,12 @@ class Account(LinePass):
             names[line] = f"δ_{index}" if index.isascii() and index.isalnum() else f"δ^({k})"
         return names
 
-    @cached_property
-    def _softmax_losses(self) -> int:
-        return sum(term.operation == "cross_entropy" for term in self._terms.order)
 
-
-def _if_it_fits(numbers: Expr) -> list[Expr]:
-    """Working that would run off the page is left out: nobody checks that much by hand."""
-    return [numbers] if columns_in(numbers) <= WIDEST_WORKING else []
+def _on_branches(step: LineStep) -> list[str]:
+    """A remark if the step's numbers alone do not explain its zeros."""
+    if step.skipped:
+        return ["branch not taken"]
+    is_stopped = all(map(isfinite, flat(step.after))) and not all(
+        map(isfinite, flat(step.upstream))
+    )
+    return ["0 where a branch was not taken"] if is_stopped else []

@@ -58,7 +58,7 @@ class Namer:
         return label if self.uses[label] == 1 else self._numbered(f"{label}#")
 
     def invent(self, letters: str) -> str:
-        """A letter and a number. v1 is typeset as v_1 is, so a letter with entries is passed over."""
+        """A letter and a number. v1 looks like v_1, so a letter with entries is passed over."""
         return self._numbered(next((c for c in letters if c not in self._indexed), "node"))
 
     def _numbered(self, stem: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from autograd_lite.engine import ops
@@ -12,13 +13,13 @@ ACTIVATIONS = (ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.softplus)
 
 
 class Unit(NamedTuple):
-    """`z` is Σ weight × input + bias. `inside` holds the products and partial sums on the way."""
+    """`z` is Σ weight × input + bias. `products` are the nodes that multiply."""
 
     z: Value
     weights: tuple[Value, ...]
     inputs: tuple[Value, ...]
     bias: Value | None
-    inside: list[Value]
+    products: list[Value]
 
 
 def is_variable(node: Value) -> bool:
@@ -33,8 +34,7 @@ def is_zero(node: Value) -> bool:
 
 def find_units(order: Sequence[Value]) -> list[Unit]:
     """Every weighted sum that is in no array yet, in the order in which they were made."""
-    uses = Counter(parent for node in order if node.op in ADDITIONS for parent in node.parents)
-    others = {parent for node in order if node.op not in ADDITIONS for parent in node.parents}
+    uses = Counter(chain.from_iterable(node.parents for node in order))
     biases: dict[Value, int] = {}  # each product or sum of products: how many biases it has
     absorbed: set[Value] = set()
     for node in order:
@@ -46,8 +46,10 @@ def find_units(order: Sequence[Value]) -> list[Unit]:
             if has_weights and lefts[0] is not rights[0] and all(map(is_variable, bias)):
                 biases[node] = len(bias)
         elif node.op in ADDITIONS:
+            if biases.keys().isdisjoint(node.parents):
+                continue
             terms = [term for term in node.parents if not is_zero(term)]
-            sums = [t for t in terms if t in biases and uses[t] == 1 and t not in others]
+            sums = [t for t in terms if t in biases and uses[t] == 1]
             leaves = sum(map(is_variable, terms))
             count = leaves + sum(biases[term] for term in sums)
             if sums and len(sums) + leaves == len(terms) and count <= 1:
@@ -61,27 +63,32 @@ def _could_be_weights(nodes: Sequence[Value]) -> bool:
     return bool(nodes) and all(is_variable(node) and not node.entry for node in nodes)
 
 
+def addends(top: Value) -> Iterator[Value]:
+    """From left to right, the terms that a tree of additions adds up."""
+    waiting = [top]
+    while waiting:
+        node = waiting.pop()
+        if node.op in ADDITIONS:
+            waiting += reversed(node.parents)
+        elif not is_zero(node):
+            yield node
+
+
 def _spell_out(z: Value) -> Unit:
     """The unit, with its left factors taken for the weights."""
     lefts: list[Value] = []
     rights: list[Value] = []
-    bias, inside, waiting = None, [], [z]
-    while waiting:
-        node = waiting.pop()
-        if not node.parents:
-            bias = node if is_variable(node) else bias
-            continue
-        inside.append(node)
-        if node.op in ADDITIONS:
-            waiting += reversed(node.parents)
-        else:
-            first, second, last = ops.split_dot(node.parents)
-            if not _could_be_weights(first):
-                first, second = second, first
-            lefts += first
-            rights += second
-            waiting += last
-    return Unit(z, tuple(lefts), tuple(rights), bias, inside[1:])
+    terms = list(addends(z))
+    biases = [term for term in terms if is_variable(term)]
+    products = [term for term in terms if term.parents]
+    for product in products:
+        first, second, last = ops.split_dot(product.parents)
+        if not _could_be_weights(first):
+            first, second = second, first
+        lefts += first
+        rights += second
+        biases += last
+    return Unit(z, tuple(lefts), tuple(rights), biases[0] if biases else None, products)
 
 
 def _weights_first(units: list[Unit]) -> Iterator[Unit]:

@@ -43,13 +43,9 @@ class Paths:
         self.count: int = routes[node]
         self.total: float = sweep(list(self._onward), {self.root: 1.0}).get(node, 0.0)
 
-    def edges(self) -> list[Edge]:
-        """Every edge that lies on a path."""
-        return [edge for edges in self._onward.values() for edge in edges]
-
     def __iter__(self) -> Iterator[Route]:
         if self.node is self.root:
-            yield self._path([])
+            yield self._route([])
         taken: list[Edge] = []
         choices = [iter(self._onward[self.node])]
         while choices:
@@ -60,22 +56,15 @@ class Paths:
                 continue
             taken.append(edge)
             if edge[0] is self.root:
-                yield self._path(taken)
+                yield self._route(taken)
             else:
                 choices.append(iter(self._onward[edge[0]]))
 
-    def _path(self, edges: list[Edge]) -> Route:
+    def _route(self, edges: list[Edge]) -> Route:
         factors = tuple(local_grads(child)[position] for child, position in edges)
         switched_off = any(factor is OFF for factor in factors)
         product = 0.0 if switched_off else prod(reversed(factors), start=1.0)
         return Route((self.node, *(child for child, _ in edges)), factors, product, tuple(edges))
-
-    def describe(self, path: Route) -> tuple[str, str]:
-        """A path's route and its arithmetic, as text. A long one loses its middle."""
-        route = _joined(" → ", [self._names[node] for node in path.nodes])
-        factors = _joined(" × ", [show_factor(factor) for factor in path.factors])
-        product = show_number(path.product)
-        return route, f"{factors} = {product}" if len(path.factors) > 1 else product
 
     def title(self) -> str:
         """Such as "3 paths from w to f"."""
@@ -86,8 +75,11 @@ class Paths:
 
     def __repr__(self) -> str:
         lines = [self.title()]
-        for route, product in map(self.describe, islice(self, MOST_LISTED)):
-            lines += [f"  {route}", f"    {product}"]
+        for route in islice(self, MOST_LISTED):
+            factors = _joined(" × ", [show_factor(factor) for factor in route.factors])
+            working = f"{factors} = " if len(route.factors) > 1 else ""
+            lines.append("  " + _joined(" → ", [self._names[node] for node in route.nodes]))
+            lines.append(f"    {working}{show_number(route.product)}")
         if self.count > MOST_LISTED:
             lines.append("  …")
         lines.append(f"Sum over the paths: {show_number(self.total)}")
@@ -95,4 +87,5 @@ class Paths:
 
 
 def _joined(sign: str, items: list[str]) -> str:
+    """The items with the sign between them. A long list loses its middle."""
     return sign.join(items if len(items) <= 12 else [*items[:6], "…", *items[-4:]])

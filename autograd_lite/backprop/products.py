@@ -90,7 +90,11 @@ class Product:
             factors.insert(
                 0, Factor.of(Expr("ones", (shape,)), grid(shape, lambda _: number(1)), shape)
             )
-        return join("hadamard", shape, *factors)
+        whole = join("hadamard", shape, *factors)
+        match [factor.symbols for factor in factors]:
+            case [first, Expr("div", (top, below))] if top == number(1) and not _is_gradient(first):
+                return whole._replace(symbols=expr("div", first, below))  # y / p, not y ⊙ (1 / p)
+        return whole
 
     def with_array(self, factor: Factor) -> "Product":
         """The same scalars, times this factor in place of the arrays."""
@@ -99,20 +103,22 @@ class Product:
     def unsigned(self, shape: Shape) -> Factor:
         """The product written out, but for its sign."""
         top, bottom = _in_lowest_terms(abs(self.top), abs(self.bottom))
-        above = _times("mul", top, self.scalars)
         below = _times("mul", bottom, self.divisors)
+        # A gradient is a fraction itself, and would be too small to read on top of another.
+        beside = [part for part in self.scalars if _is_gradient(part) and below != number(1)]
+        above = _times("mul", top, [part for part in self.scalars if part not in beside])
         symbols = above if below == number(1) else expr("div", above, below)
         plain = [part.parts[0] for part in self.worked if part.kind == "number"]
         others = [part for part in self.worked if part.kind != "number"]
         numbers = _times("times", prod(plain, start=top / bottom), others)
         if not shape:
-            return Factor.of(symbols, numbers, ())
+            return Factor.of(_scaled(symbols, *beside), numbers, ())
         array = self.array(shape)
         if symbols == number(1):
             return array
         return array._replace(
-            symbols=expr("scaled", symbols, array.symbols),
-            numbers=expr("scaled", numbers, array.numbers),
+            symbols=_scaled(symbols, *beside, array.symbols),
+            numbers=_scaled(numbers, array.numbers),
         )
 
     @property
@@ -162,6 +168,14 @@ def add_products(products: Sequence[Product], shape: Shape) -> Factor:
     symbols = signed_sum(len(products), lambda k: (products[k].sign, term(k).symbols))
     numbers = signed_sum(len(products), lambda k: (products[k].sign, term(k).numbers))
     return Factor(symbols, numbers, term(0).sizes if len(products) == 1 else size(shape), shape)
+
+
+def _is_gradient(symbols: Expr) -> bool:
+    return symbols.kind == "derivative"
+
+
+def _scaled(first: Expr, *others: Expr) -> Expr:
+    return expr("scaled", first, _scaled(*others)) if others else first
 
 
 def _times(kind: str, coefficient: float, factors: Sequence[Expr]) -> Expr:

@@ -6,14 +6,25 @@ No derivative is written here. A local rule is the operation's own rule, run on 
 from collections.abc import Callable, Sequence
 
 from autograd_lite.backprop.edges import parents, softmax_position
-from autograd_lite.backprop.expressions import Expr, add_up, call, entry, expr, number, shortened
+from autograd_lite.backprop.expressions import (
+    Expr,
+    add_up,
+    call,
+    entry,
+    expr,
+    number,
+    shortened,
+    words,
+)
 from autograd_lite.calculus.graph import local_rules
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Scalar, Value
 
 MOST_RULE_NODES = 60  # a longer rule is shown as its number alone
 
-_EXTREMES = (ops.largest, ops.smallest)
+_OF_MANY = (ops.largest, ops.smallest)
+EXTREMES = (ops.maximum, ops.minimum, *_OF_MANY)
+TIES = words("number of ties")  # which may differ from one entry of an array to the next
 _KINDS = {op: op.name for op in (ops.add, ops.sub, ops.div, ops.neg, ops.power, ops.abs, ops.sqrt)}
 _KINDS[ops.pow] = "power"
 
@@ -65,7 +76,7 @@ class LocalRules:
         self.node, self.operand, self.result = node, operand, result
         self.positions = {parent: k for k, parent in enumerate(parents(node))}
         self.rules: Sequence[Scalar] = ()
-        if node.op not in (ops.softmax, ops.logsumexp, ops.cross_entropy, *_EXTREMES):
+        if node.op not in (ops.softmax, ops.logsumexp, ops.cross_entropy, *_OF_MANY):
             try:
                 self.rules = local_rules(node)
             except (TypeError, ValueError, RuntimeError):  # compiled, or written for floats alone
@@ -73,10 +84,10 @@ class LocalRules:
 
     def rule(self, position: int) -> Expr:
         """The rule for the parent at this position."""
-        if self.node.op in _EXTREMES:
+        if self.node.op in _OF_MANY:
             is_it = expr("same", self.operand(position), self.result)
             ties = sum(parent.data == self.node.data for parent in self.node.parents)
-            return _choice(is_it, expr("div", 1, ties) if ties > 1 else 1, 0)
+            return _choice(is_it, expr("div", 1, TIES) if ties > 1 else 1, 0)
         if not self.rules:
             return self._softmax_rule(position)
         budget = iter(range(MOST_RULE_NODES))

@@ -151,8 +151,11 @@ class Walkthrough:
             return key
         if not isinstance(key, (str, Array)):
             raise TypeError(f"a node is given by its label or as a Value, not as {key!r}")
-        if isinstance(key, str) and (node := look_up(key, self.labelled)) is not None:
-            return node
+        if isinstance(key, str):
+            if (node := look_up(key, self.labelled)) is None:
+                node = self.by_line.node_called(key)
+            if node is not None:
+                return node
         quantity = self.by_line.get(key) if isinstance(key, str) else self.by_line.find(key)
         if quantity is None or quantity.kind == "constant":
             raise unknown_label(quantity.label if quantity else str(key), self.labelled)

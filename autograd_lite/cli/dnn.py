@@ -13,6 +13,7 @@ import json
 import math
 import random
 import re
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,7 @@ from autograd_lite.formula import read_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
 from autograd_lite.textbook.comparison import Comparison
 from autograd_lite.train.fit import fit
-from autograd_lite.typeset.document import Document, Paragraph
+from autograd_lite.typeset.terminal import COLUMNS
 
 LARGEST = 300  # of n and m
 NUDGE_BUDGET = 300_000  # weights nudged × weights in a forward pass
@@ -95,7 +96,7 @@ def _train(
     rows = [[a, b, *[0] * (n - 2)][:n] for a in (0, 1) for b in (0, 1)]
     clicks = [math.prod(row[:2]) for row in rows]
     task = "x_1" if n == 1 else "x_1 · x_2 (a click only if both features are 1)"
-    say("\n" + _wrap(f"Training by the same rule on y = {task}"))
+    say("\n" + textwrap.fill(f"Training by the same rule on y = {task}", COLUMNS))
     sgd = nn.SGD(model.parameters(), lr=alpha)
     losses = fit(
         model,
@@ -116,14 +117,9 @@ def _train(
         say(f"  x = ({shown})  y = {click}  Output = {output:6.3f}")
     if max(abs(output - click) for output, click in zip(outputs, clicks, strict=True)) > 0.25:
         dead = " A ReLU unit that is off for every sample stops learning." if uses_relu else ""
-        say(
-            _wrap(f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs.")
-        )
+        advice = f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs."
+        say(textwrap.fill(advice, COLUMNS))
     return {"x": rows, "y": clicks, "losses": losses, "outputs": outputs}
-
-
-def _wrap(text: str) -> str:
-    return str(Document([Paragraph(text)]))
 
 
 def _weights(table: Comparison, alpha: float) -> list[dict[str, Any]]:

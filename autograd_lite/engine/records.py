@@ -13,7 +13,7 @@ class Record:
     `operation` is an `Op`, which acted entry by entry, or one of these names:
 
     - "input", which has no operands;
-    - "matmul", "affine" (A @ B + b), "conv" and "softmax";
+    - "matmul", "affine" (A @ B + b), "row_sums", "conv" and "softmax";
     - "sum", "mean", "logsumexp" and "cross_entropy", which give a number, of the shape ();
     - "transpose", "index" (at `key`) and "stack", which only rearrange nodes that exist.
 

@@ -10,6 +10,7 @@ from typing import Protocol
 from autograd_lite.backprop.expressions import Expr, expr
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.typeset.maths import as_latex, as_mathml, as_text, is_portable, sides
+from autograd_lite.typeset.pages import html_page, latex_file
 from autograd_lite.typeset.terminal import COLUMNS, as_lines, side_by_side
 from autograd_lite.typeset.text import (
     aligned,
@@ -26,12 +27,6 @@ Piece = str | Expr
 _MARGIN = 7  # before a displayed equation in text, with room for its lead
 _LATEX_COLUMNS = 96  # about as many characters of mathematics as fit across the page
 
-_PREAMBLE = r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
-\usepackage{amsmath,array,booktabs,longtable}
-\setlength{\parindent}{0pt}
-\setlength{\parskip}{1ex}
-"""
 STYLE = """\
 .row { display: flex; flex-wrap: wrap; align-items: center; gap: 0.8em 2em; }
 .display { display: grid; grid-template-columns: 3.8em 1fr; align-items: baseline; gap: 0.6em 0; }
@@ -40,24 +35,6 @@ STYLE = """\
 .display math { margin: 0.15em 0; }
 mtd { padding: 0.15em 0.35em; }
 """
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Worked solution</title>
-<style>
-:root {{ color-scheme: light dark; }}
-body {{ font: 1.05rem/1.5 system-ui, sans-serif; max-width: 60rem; margin: auto; padding: 1rem; }}
-p, dd {{ overflow: auto hidden; }}
-th, td {{ padding: 0.3em 0.6em; text-align: left; }}
-{style}</style>
-<main>
-{body}
-</main>
-</html>
-"""
-_WIDE_FONTS = ("Noto Serif CJK SC", "Songti SC", "SimSun", "FandolSong")
-_OTHER_FONTS = ("DejaVu Serif", "Times New Roman")
 
 
 def _text(piece: Piece) -> str:
@@ -180,7 +157,7 @@ class Display:
             body = body.replace(r"\end{bmatrix}\thinspace", r"\end{bmatrix}\allowbreak\thinspace")
             box = rf"\makebox[{margin}em][l]{{{_latex(lead)}}}"
             rows.append(rf"\hangindent={margin + 2}em {box}{body}\par")
-        together = "\n\\nopagebreak[3]".join(rows)
+        together = "\n\\nopagebreak".join(rows)
         return f"{{\\raggedright\\lineskiplimit=1ex \\lineskip=1ex\n{together}}}"
 
     def _html(self) -> str:
@@ -282,14 +259,12 @@ class Document:
         If a label is not ASCII or a Greek letter, compile it with XeLaTeX or LuaLaTeX.
         """
         body = _joined(block._latex() for block in self.blocks)
-        if not standalone:
-            return body
-        return f"{_PREAMBLE}{_font_for(body)}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+        return latex_file(body) if standalone else body
 
     def html(self, standalone: bool = False) -> str:
         """HTML with the mathematics in MathML: a fragment, which `STYLE` suits, or a whole page."""
         body = _joined(block._html() for block in self.blocks)
-        return _PAGE.format(style=STYLE, body=body) if standalone else body
+        return html_page(body, STYLE) if standalone else body
 
     def save(self, path: PathLike) -> Path:
         """Write a `.txt`, `.md`, `.tex` or `.html` file, and return its path."""
@@ -314,13 +289,3 @@ class Document:
 
 def _joined(parts: Iterable[str]) -> str:
     return "\n\n".join(filter(None, parts))
-
-
-def _font_for(body: str) -> str:
-    """Preamble that picks an installed font with the letters that LaTeX's own font lacks."""
-    if body.isascii():
-        return ""
-    choice = ""
-    for font in reversed(_WIDE_FONTS if any(width(c) > 1 for c in body) else _OTHER_FONTS):
-        choice = f"\\IfFontExistsTF{{{font}}}{{\\setmainfont{{{font}}}}}{{%\n{choice}}}"
-    return f"% Compile with xelatex or lualatex.\n\\usepackage{{fontspec}}\n{choice}\n"

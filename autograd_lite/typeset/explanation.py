@@ -79,7 +79,7 @@ def _best_level(walk: Walkthrough, wrt: Target, limit: int | None) -> str:
     """By line, unless the graph is short and scalar, or `wrt` is a node that no line shows."""
     account = walk.by_line
     if wrt is not None and not account.get(wrt):
-        node = walk.labelled.get(wrt) if isinstance(wrt, str) else wrt
+        node = account.node_called(wrt) if isinstance(wrt, str) else wrt
         if isinstance(node, Value) and not account.place(node):
             return "op"
     has_matrix = any(len(quantity.shape) == 2 for quantity in account.leaves)
@@ -222,16 +222,20 @@ class _ByLine(_Writer):
             yield SideBySide([account.result(*account.locate(wrt))])
 
     def _step(self, number: int, step: LineStep, noted: set[Expr]) -> Iterator[tuple[str, Expr]]:
-        working = self.account.working(step)
-        rule, numbers = working["Chain rule"], working["In numbers"]
+        account = self.account
+        working, is_shared = account.working(step), len(account.steps_into[step.parent]) > 1
+        rule = working["Chain rule"]
+        # A gradient with several terms is added up once, after the last of them.
+        numbers = account.added(step) if is_shared else working["In numbers"]
+        notes = [note for note in account.notes(step) if note not in noted]
+        noted.update(notes)
         if "Shapes" in working:
             rule = expr("aside", rule, expr("shapes", working["Shapes"]))
+        elif not notes and rule.kind == numbers.kind == "equal":
+            rule = numbers = equal(*rule.parts, *numbers.parts)
         yield f"{number}.", rule
-        for note in self.account.notes(step):
-            if note not in noted:
-                noted.add(note)
-                yield "where", note
-        if numbers != rule:
+        yield from (("where", note) for note in notes)
+        if numbers != rule and numbers != equal(account.rule(step)):
             yield "", numbers
-        if "Sum over the lines" in working:
-            yield "in all", working["Sum over the lines"]
+        if is_shared and step.final:
+            yield "in all", account.total(step.parent)

@@ -41,7 +41,7 @@ _FORMS = {
     "mul": _infix(PRODUCT, (SIGNED, PRODUCT), "·", r"\cdot", "·"),
     "times": _infix(PRODUCT, (PRODUCT, PRODUCT), "×", r"\times", "×"),
     "inner": _infix(ENTRYWISE, (POWER, POWER), "·", r"\cdot", "·"),
-    "hadamard": _Form(ENTRYWISE, POWER, " ⊙ ", r" \odot ", "<mo>⊙</mo>"),
+    "hadamard": _Form(ENTRYWISE, POWER, " ⊙ ", r" \odot ", '<mo largeop="false">⊙</mo>'),
     "product": _Form(PRODUCT, POWER, " ", r"\thinspace ", _THIN),
     "scaled": _Form(PRODUCT, (POWER, PRODUCT), "@ @", r"@\thinspace @", f"@{_THIN}@"),
     "prime": _Form(ATOM, (ATOM,), "@′", "@'", "<msup>@<mo>′</mo></msup>"),

@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ FUNCTIONS |= {
     "relu": lambda z: np.maximum(z, 0),
     "leaky_relu": lambda z, slope: np.where(z > 0, z, slope * z),
     "softplus": lambda z: np.log1p(np.exp(z)),
-    "max": np.maximum,
+    "max": lambda *arrays: reduce(np.maximum, arrays),
     "detach": lambda z: z,
     "softmax": softmax,
     "logsumexp": lambda *zs: np.log(np.exp(zs).sum()),
@@ -168,6 +169,9 @@ def check_all_that_is_shown(root, level="line"):
         for note in notes:
             for side in note.parts[1:] if note.kind == "equal" else ():
                 same(read(side), read(note.parts[0]))
+        added = account.added(step)
+        for side in (added.parts[0] if added.kind == "remark" else added).parts:
+            same(read(side), step.contribution)
         numbers = account.working(step)["In numbers"]
         for side in (numbers.parts[0] if numbers.kind == "remark" else numbers).parts[1:]:
             same(read(side), step.after)
@@ -292,6 +296,21 @@ def a_model_called_on_an_array():
     return ag.total(nn.MLP(3, [4, 2], "tanh", seed=0)(ag.array(ROWS, "X")) ** 2)
 
 
+def sums_of_sums():
+    model = nn.MLP(3, [4, 2], seed=0)
+    return sum(sum((out - y) ** 2 for out, y in zip(model(x), [1, 0], strict=True)) for x in ROWS)
+
+
+def the_log_of_each_rows_probability():
+    model = nn.MLP(3, [4, 2], seed=0)
+    return sum(-ag.softmax(model(x))[k % 2].log() for k, x in enumerate(ROWS)) / len(ROWS)
+
+
+def separate_layers_with_dropout():
+    first, last = nn.Layer(3, 4, seed=0), nn.Layer(4, 1, "sigmoid", seed=0)
+    return (last(nn.Dropout(0.5, seed=1)(first(ROWS[0]))) - 1) ** 2
+
+
 def made_with_numpy():
     numbers = np.random.default_rng(0)
     W, V = (np.vectorize(ag.Value)(numbers.normal(size=shape)) for shape in [(4, 2), (2, 4)])
@@ -303,6 +322,9 @@ NETWORKS = [
     cross_entropies_and_a_penalty,
     two_outputs_unfused,
     a_model_called_on_an_array,
+    sums_of_sums,
+    the_log_of_each_rows_probability,
+    separate_layers_with_dropout,
     made_with_numpy,
     lambda: textbook.TwoLayerNet(3, 4, 2, seed=0).loss(ROWS[0], [1, 0]),
     lambda: textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 1),
@@ -315,3 +337,55 @@ def test_networks_of_scalars(network, level):
     account = check_all_that_is_shown(network(), level)
     assert any(len(leaf.shape) == 2 for leaf in account.leaves)
     assert len(account.steps) <= 13
+
+
+def sample(*shape):
+    return np.random.default_rng(shape).uniform(-1, 1, shape).tolist()
+
+
+LECTURES = {
+    "logistic regression": "p = σ(X v + b); L = -mean(y ⊙ log(p) + (1 - y) ⊙ log(1 - p))",
+    "the log of one probability": "p = softmax(W x); L = -log(p[1])",
+    "the same in one line": "L = -log(softmax(W x)[1])",
+    "a one-hot target": "p = softmax(W x); L = -sum(y ⊙ log(p))",
+    "a mean over rows": "P = softmax(X W); L = -sum(Y ⊙ log(P)) / 3",
+    "a sum over rows": "P = softmax(X W); L = -sum(Y ⊙ log(P))",
+    "weights that do not add up to 1": "p = softmax(W x); L = -sum(v ⊙ log(p))",
+    "weight decay": "L = cross_entropy(W x, y) + b/2 * sum(W ⊙ W)",
+    "layer norm": "μ = mean(x); d = x - μ; s = mean(d^2); n = d / sqrt(s + 0.001); L = n·v",
+    "attention": "Q = X W; K = X Y; A = softmax(Q Kᵀ / sqrt(2)); L = sum(tanh(A X))",
+    "tied weights": "h = σ(W x); r = Wᵀ h; L = ‖r - x‖²",
+}
+
+
+def lecture(title):
+    given = {"W": sample(3, 3), "X": np.cos(sample(3, 3)).tolist(), "Y": np.eye(3).tolist()}
+    given |= {"x": sample(3), "v": [0.5, -1, 2], "y": [0, 1, 0], "b": 0.1}
+    return ag.from_formula(LECTURES[title], **given)
+
+
+@pytest.mark.parametrize("title", LECTURES)
+def test_lecture_examples(title):
+    check_all_that_is_shown(lecture(title))
+
+
+@pytest.mark.parametrize(
+    ("title", "rule"),
+    [
+        ("the log of one probability", "p - y"),
+        ("the same in one line", "softmax(W x) - y"),
+        ("a one-hot target", "p - y"),
+        ("a mean over rows", "(1 / 3) (P - Y)"),
+        ("a sum over rows", "P - Y"),
+    ],
+)
+def test_a_cross_entropy_that_is_written_out_gives_p_minus_y(title, rule):
+    account = Walkthrough(lecture(title)).by_line
+    [step] = account.steps_into[account.find("W")]
+    delta = account.notes(step)[0]
+    assert as_text(delta.parts[1]) == rule
+
+
+def test_numbers_that_only_happen_to_be_p_minus_y_keep_the_general_rule():
+    account = Walkthrough(ag.from_formula("p = softmax(z); L = -2 p[0]", z=[0, 0])).by_line
+    assert as_text(account.rule(account.steps[-1])) == "p ⊙ (∂L/∂p - p · ∂L/∂p)"

@@ -185,3 +185,52 @@ def test_a_batch_through_a_network_reaches_every_weight():
     assert [layer.weights.label for layer in layers] == ["W1", "W2", "w3"]
     assert "∂f/∂W1 += 0.02 W1" in rules(root)
     assert "not shown" not in str(ag.explain(root))
+
+
+def test_separate_layers_are_numbered_and_their_weights_can_be_found():
+    first, last = nn.Layer(3, 4, seed=0), nn.Layer(4, 1, "sigmoid", seed=0)
+    root = (last(nn.Dropout(0.5, seed=1)(first(ROWS[0]))) - 1) ** 2
+    assert definitions(root) == [
+        "z1 = W1 x + b1",
+        "h1 = relu(z1)",
+        "a1 = h1 ⊙ mask",
+        "z2 = w2 · a1 + b2",
+        "h2 = σ(z2)",
+        "f = (h2 - 1)²",
+    ]
+    assert ag.paths(root, "W1_2,3").node is first.neurons[1].w[2]
+    assert "Through z1 = W1 x + b1" in str(ag.explain(root, wrt="W1_2,3"))
+
+
+def test_a_solution_leaves_the_users_arrays_unnamed():
+    x = array([1, 2, 3])
+    ag.explain(ag.total(nn.Layer(3, 2, seed=0)(x)))
+    assert x.label is None
+
+
+def test_losses_written_out_entry_by_entry():
+    model = nn.MLP(3, [4, 2], seed=0)
+    squares = sum(sum(out**2 for out in model(x)) for x in ROWS)
+    assert definitions(squares)[-1] == "f = sum(out²)"
+    logs = sum(-ag.softmax(model(x))[0].log() for x in ROWS[:2]) / 2
+    assert definitions(logs)[-2:] == ["P = softmax(out)", "f = (-log(P_1,1) - log(P_2,1)) / 2"]
+    assert rules(logs)[1] == "∂f/∂out = (1 / 2) (P - Y)"
+
+
+def test_a_plain_list_of_classes_is_called_y():
+    scores = array([[1, 2], [3, 4]], "S")
+    assert definitions(nn.cross_entropy(scores, [0, 1])) == ["f = cross_entropy(S, y)"]
+
+
+def test_ties_among_several_arrays_may_differ_from_entry_to_entry():
+    a, b, c = array([3, 1, 2], "a"), array([0, 1, 2], "b"), array([0, 0, 2], "c")
+    root = ag.total(ag.maximum(a, b, c).named("m"))
+    assert rules(root)[1] == "∂f/∂a = ∂f/∂m ⊙ (1 / number of ties if a = m, else 0)"
+
+
+def test_a_solution_adds_up_a_shared_weight_once():
+    root = ag.from_formula("h = w*x; g = w*h; L = g^2", w=2, x=3)
+    text = str(ag.explain(root, level="line"))
+    assert "1.     ∂L/∂g = 2 · g = 24\n" in text
+    assert "∂L/∂h · ∂h/∂w = 48 × 3 = 144\nin all ∂L/∂w = " in text
+    assert text.count("144 + ") == 1

@@ -1,6 +1,7 @@
 """Networks are recognised by their shape, and the records that they get are true."""
 
 import random
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ from autograd_lite import Value, nn
 from autograd_lite.backprop.networks import recognise
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine import shapes
+from autograd_lite.typeset.maths import as_text
 
 XS = [[2.0, 3.0, -1.0], [3.0, -1.0, 0.5], [0.5, 1.0, 1.0], [1.0, 1.0, -1.0]]
 YS = [1.0, -1.0, -1.0, 1.0]
@@ -24,8 +26,8 @@ def by_numpy(record):
             return np.reshape(record.data, record.shape)
         case "matmul" | "affine":
             return parts[0] @ parts[1] + sum(parts[2:])
-        case "sum":
-            return parts[0].sum()
+        case "row_sums":
+            return parts[0].sum(axis=1)
         case "softmax":
             return np.exp(parts[0]) / np.exp(parts[0]).sum(-1, keepdims=True)
         case "cross_entropy":
@@ -80,7 +82,8 @@ def test_a_batch_is_three_matrix_lines_and_a_loss(style, wrap):
     found = named(loss)
     expected = {"X": (4, 3), "W1": (4, 3), "b1": (4,), "Z1": (4, 4), "H1": (4, 4), "W2": (4, 4)}
     assert found.items() >= (expected | {"H2": (4, 4), "w3": (4,), "y": (4,)}).items()
-    assert records(loss)[-1].operation == "sum"
+    account = Walkthrough(loss).by_line
+    assert re.fullmatch(r"sum\(\(.* - y\)²\)", as_text(account.formula(account.root)))
 
 
 @pytest.mark.parametrize("seed", range(40))
