@@ -39,7 +39,9 @@ def line_box(
     if weights:
         body = layer_body(plan, [*weights, quantity], across)
     elif quantity.shape:
-        body = _array_body(plan, quantity, across or quantity.shape[1:] in ((), (1,)))
+        kinds = plan.kinds(quantity.entries)
+        halves = [Stack([words(CAPTIONS[kind]), _grid(plan, quantity, kind)]) for kind in kinds]
+        body = _panel(quantity, halves, across or quantity.shape[1:] in ((), (1,)))
     else:
         body = _number_body(plan, _entry(quantity, 0), across)
     is_line, members = quantity.kind == "line", members_of(account, [*weights, quantity])
@@ -91,13 +93,6 @@ def _number_body(plan: Plan, node: Value, across: bool) -> Stack:
     return Stack(rows, gap=2)
 
 
-def _array_body(plan: Plan, quantity: Quantity, across: bool) -> Stack:
-    """An array's values and gradients as grids, side by side or one above the other."""
-    kinds = plan.kinds(quantity.entries)
-    halves = [Stack([words(CAPTIONS[kind]), _grid(plan, quantity, kind)]) for kind in kinds]
-    return _with_size(Stack(halves, across, gap=6 if across else 3), quantity)
-
-
 def layer_body(
     plan: Plan, quantities: Sequence[Quantity], across: bool, as_rows: bool = False
 ) -> Stack:
@@ -114,12 +109,13 @@ def layer_body(
             if not across and numbers.height < tallest:  # so that the gradients are in one row
                 parts.append(Cell("note", "", 1, tallest - numbers.height))
             halves.append(Stack(parts))
-        panels.append(_with_size(Stack(halves, across, gap=6 if across else 2), quantity))
+        panels.append(_panel(quantity, halves, across))
     return Stack(panels, not across, gap=4 if across else 9)
 
 
-def _with_size(body: Stack, quantity: Quantity) -> Stack:
-    """The grids, and under them the array's size if they are cut."""
+def _panel(quantity: Quantity, halves: Sequence[Stack], across: bool) -> Stack:
+    """An array's values and gradients, and under them its size if the grids are cut."""
+    body = Stack(halves, across, gap=6 if across else 2)
     if max(quantity.shape, default=0) <= MOST_ROWS:
         return body
     size = " × ".join(f"{n:,}" for n in quantity.shape)

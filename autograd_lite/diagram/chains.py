@@ -1,5 +1,7 @@
 """A graph read as a plain network: lines that follow one another, some of them layers."""
 
+from collections.abc import Collection
+
 from autograd_lite.backprop.edges import ancestors, parents
 from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.quantities import Quantity
@@ -11,10 +13,11 @@ class Chain:
     """The `links` from the input to the root, or none if the graph branches or shares weights.
 
     The links in `in_units` are columns of neurons. `rows` is the size of the batch, or 0.
+    A unit that holds a `pinned` node is drawn even in a wide layer.
     """
 
-    def __init__(self, account: Account) -> None:
-        self.account = account
+    def __init__(self, account: Account, pinned: Collection[Value] = ()) -> None:
+        self.account, self._pinned = account, pinned
         self.layers = {line: line.layer for line in account.lines if line.layer}
         shapes = [layer.inputs.shape for layer in self.layers.values()]
         self.rows = shapes[0][0] if shapes and len(shapes[0]) == 2 else 0
@@ -34,7 +37,10 @@ class Chain:
 
     def shown(self, link: Quantity) -> list[int | None]:
         """The units that are drawn. None stands for the others."""
-        return shown_indices(self.width(link))
+        width = self.width(link)
+        alike = (q for q in self.in_units if self.width(q) == width)  # as z and its activation are
+        pinned = [k % width for q in alike for k, n in enumerate(q.entries) if n in self._pinned]
+        return shown_indices(width, pinned)
 
     def entries(self, link: Quantity, unit: int) -> list[Value]:
         """A unit's node in each row of the batch."""

@@ -1,7 +1,6 @@
 """`draw`: a picture of a computation graph, for a notebook, a slide or a handout."""
 
 from collections.abc import Iterable
-from itertools import islice, product
 from typing import Any
 
 from autograd_lite.backprop.lookup import look_up
@@ -18,10 +17,9 @@ from autograd_lite.diagram.showing import Numbers
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
 
-__all__ = ["SHOWS", "Picture", "draw"]
+__all__ = ["Picture", "draw"]
 
 SHOWS = ("auto", "values", "gradients", "stored", "blanks")
-MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no cut hides
 CAPTION_HEIGHT = 50  # about
 
 
@@ -66,7 +64,7 @@ def draw(
     if ask is not None:
         keys = [ask] if isinstance(ask, str) else ask
         graded = {node for key in keys for node in _find(walk, key)[1] if node in graded}
-    pinned = {*islice(numbers.trouble, MOST_PINNED), *(chosen if len(chosen) == 1 else ())}
+    pinned = {*numbers.first_trouble, *(chosen if len(chosen) == 1 else ())}
     width, height = frame or NOTEBOOK
     plan = Plan(
         walk,
@@ -107,19 +105,12 @@ def _notes(diagram: Diagram, level: str) -> list[str]:
 
 def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
     """The name and the nodes of what the user means: a node or an array, or the name of either."""
-    is_name = isinstance(key, str) and look_up(key, walk.labelled) is None
-    if not isinstance(key, Array) and not (is_name and (walk.has_arrays or walk.has_network)):
-        node = walk.find(key)
-        return walk.names[node], [node]
-    if is_name:  # the entries of a network of bare Values have names only by their places
-        stem, _, place = key.rpartition("_")
-        if whole := walk.by_line.get(stem):
-            places = product(*(range(1, size + 1) for size in whole.shape))
-            for index, entry in zip(places, whole.entries, strict=True):
-                if entry is not None and ",".join(map(str, index)) == place:
-                    return key, [entry]
-    quantity = walk.by_line.find(key)
-    return quantity.label, [node for node in quantity.entries if node is not None]
+    may_be_array = isinstance(key, str) and look_up(key, walk.labelled) is None
+    if isinstance(key, Array) or (may_be_array and (walk.has_arrays or walk.has_network)):
+        quantity = walk.by_line.find(key)
+        return quantity.label, [node for node in quantity.entries if node is not None]
+    node = walk.find(key)
+    return walk.names[node], [node]
 
 
 def _key(diagram: Diagram) -> list[Stack]:

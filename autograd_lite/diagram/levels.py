@@ -33,17 +33,15 @@ def build_diagram(
 
 def plan_diagram(plan: Plan, level: str) -> Diagram:
     """The diagram that the plan asks for. A graph that is no plain network has no neuron level."""
-    return Diagram(plan.walk, _draft(plan, require_level(level)))
-
-
-def _draft(plan: Plan, level: str) -> Draft:
-    if level == "neuron":
-        if (chain := Chain(plan.walk.by_layer)).links:
-            return _best(plan, network_drafts(plan, chain))
-        level = "layer" if plan.walk.has_network else "auto"
+    walk = plan.walk
+    if require_level(level) == "neuron":
+        if (chain := Chain(walk.by_layer, plan.pinned)).links:
+            return Diagram(walk, _best(plan, network_drafts(plan, chain)))
+        level = "layer" if walk.has_network else "auto"
     if level == "auto":
-        return _auto(plan)
-    return _best(plan, operation_drafts(plan) if level == "op" else line_drafts(plan, level))
+        return Diagram(walk, _auto(plan))
+    drafts = operation_drafts(plan) if level == "op" else line_drafts(plan, level)
+    return Diagram(walk, _best(plan, drafts))
 
 
 def require_level(level: str) -> str:

@@ -21,7 +21,7 @@ def network_drafts(plan: Plan, chain: Chain) -> Iterator[Draft]:
 
     At best a neuron's weighted sum has a circle of its own. At worst, units have only names.
     """
-    apart = None if chain.rows else Chain(plan.walk.by_line)
+    apart = None if chain.rows else Chain(plan.walk.by_line, plan.pinned)
     details = [(apart, True)] if apart and apart.links else []
     details.append((chain, True))
     # On a page a step needs a slot for its result, but a batch's would push the weights off it.
@@ -136,7 +136,7 @@ class _Network:
             body = Stack(halves, across=bool(chain.rows) or self.direction == "down", gap=2)
             return Box(label, kind.replace("unit", "inner"), Stack([title, body]), members)
         foot = Cell("note", "", 1, 7)  # lifts the numbers to where the circle is wide enough
-        slots = [replace(slot, look="bare", height=17) for half in halves for slot in half.slots()]
+        slots = [replace(slot, look="bare", height=17) for half in halves for slot in half.cells()]
         is_tall = any(run.style == "super" for run in as_runs(title.text))
         diameter = DIAMETER + max(6 * is_tall, title.width - 44)
         return Box(label, kind, Stack([title, *slots, foot]), members, diameter)

@@ -81,10 +81,6 @@ class Stack:
         for part in self.parts:
             yield from part.cells()
 
-    def slots(self) -> list[Slot]:
-        """Those that hold numbers."""
-        return [cell for cell in self.cells() if isinstance(cell, Slot)]
-
 
 def words(text: str, kind: str = "note", look: str = "bare") -> Cell:
     """A cell just large enough for this text."""
@@ -121,7 +117,7 @@ class Box:
     @cached_property
     def slots(self) -> list[Slot]:
         """Its cells that hold numbers."""
-        return self.content.slots()
+        return [cell for cell in self.content.cells() if isinstance(cell, Slot)]
 
     @property
     def nodes(self) -> list[Value]:

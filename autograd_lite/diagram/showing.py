@@ -11,6 +11,8 @@ from autograd_lite.diagram.lettering import number_text, plain_name
 from autograd_lite.diagram.parts import Fill
 from autograd_lite.engine.value import Value
 
+MOST_PINNED = 3  # of the nodes where a nan or an infinity began, those that no cut hides
+
 
 class Numbers:
     """The numbers for one of `draw`'s choices of `show`. `is_copy` means another engine's graph."""
@@ -25,6 +27,7 @@ class Numbers:
             for node, trouble in walk.trouble.items()
             if show != "blanks" and (trouble.what == "value" or not (show == "values" or is_copy))
         }
+        self.first_trouble = list(self.trouble)[:MOST_PINNED]
         self.earlier: list[Value] = []  # leaves whose .grad is not this pass's alone
         if show == "auto":
             self.earlier = [
@@ -38,10 +41,11 @@ class Numbers:
         # Under a grid, this would not say which entry it is about.
         if self.earlier and not (self.walk.has_arrays or self.walk.has_network):
             said = {node: [f".grad is {number_text(node.grad)}"] for node in self.earlier}
-        for node, (what, number) in self.trouble.items():
-            slope = "slope " if what == "slope" else ""
-            said[node] = [f"! {slope}{number_text(number)} begins here"]
-        return said
+        return said | {node: [f"! {self._trouble_at(node)} begins here"] for node in self.trouble}
+
+    def _trouble_at(self, node: Value) -> str:
+        what, number = self.trouble[node]
+        return f"slope {number_text(number)}" if what == "slope" else number_text(number)
 
     def fills(self, diagram: Diagram) -> dict[str, Fill]:
         """What every slot says."""
@@ -79,6 +83,10 @@ class Numbers:
             cautions.append("A leaf's .grad includes earlier passes; grad here is this pass alone.")
         if self.walk.outdated:
             cautions.append("This graph is out of date: a number changed after the forward pass.")
+        if level == "neuron":  # a circle has no room for a remark
+            for node in self.first_trouble:
+                name = plain_name(self.walk.names[node])
+                cautions.append(f"! {self._trouble_at(node)} begins at {name}.")
         if self.wrong:
             first = max(self.wrong, key=lambda node: node.born)
             line = None if level == "op" else self.walk.by_line.owner(first)

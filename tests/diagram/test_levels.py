@@ -201,6 +201,15 @@ def test_a_short_recurrent_network_is_not_taken_for_one_layer_with_a_penalty():
     assert ag.draw(recurrent(3), "neuron").level == "layer"
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_dots_in_a_wide_layer_hide_neither_a_highlight_nor_where_an_infinity_began():
+    model = nn.MLP(2, [12, 1], "tanh", seed=0)
+    assert box(ag.draw(model([1, 2]), "neuron", highlight="h1_7"), "h(1)7") is not None
+    [weight] = [weight for weight in model.parameters() if weight.label == "w1_9,2"]
+    weight.data = 1e308
+    assert "! ∞ begins at z⁽¹⁾₉" in words(ag.draw(model([1, 2]), "neuron"))
+
+
 def test_a_network_that_is_no_chain_says_how_it_is_drawn():
     root = ag.from_formula("h = tanh(W x); g = tanh(W h); L = g·x", W=[[1, 2], [3, 4]], x=[1, 2])
     picture = ag.draw(root, "neuron")
