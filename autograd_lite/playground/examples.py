@@ -52,9 +52,10 @@ GALLERY = [
     ),
     Example(
         "A neuron",
-        "Drag b up to 5. The sigmoid flattens, and every gradient before it fades.",
-        "z = w x + b\na = σ(z)\nL = -log(a)",
-        {"w": 0.5, "x": 2, "b": -2},
+        "Drag b far from 0. The sigmoid flattens, and every gradient before it fades.",
+        "z = w x + b\na = σ(z)\nL = a^2  # the target is 0",
+        {"w": 2, "x": 1.5, "b": -2},
+        rate=0.5,
     ),
     DNN,
     Example(
