@@ -96,7 +96,6 @@ class Search:
         self.module, self.deep, self.assigned = module, deep, assigned
         self.parts: list[tuple[Keys, Any]] = []  # parameters, arrays and inner modules, each once
         self.results: list[tuple[Keys, Value]] = []  # Values that an operation made
-        self.functions: list[tuple[Keys, Any]] = []
         self.seen: dict[int, Any] = {id(module): module}
         self.seen_parameters: set[Value] = set()
         self.parameters_met = 0
@@ -113,8 +112,6 @@ class Search:
         found = [(keys, part) for keys, part in self.run() if isinstance(part, Value)]
         for keys, result in self.results:
             self._refuse_lost_weight(keys, result)
-        for keys, function in self.functions:
-            self._refuse_hidden_weight(keys, function)
         if self.logs and id(self.module) not in _logs_of:
             weakref.finalize(self.module, _logs_of.pop, id(self.module))
         if self.logs or self.old_logs:
@@ -143,10 +140,6 @@ class Search:
     def _visit_other(self, thing: Any, keys: Keys) -> None:
         if isinstance(thing, (Holder, Array)):
             self.parts.append((keys, thing))
-        elif isinstance(thing, FUNCTIONS):
-            if closed_over(thing) and not _is_private(keys):
-                self.functions.append((keys, thing))
-            return
         if isinstance(thing, Array) and all(map(self._is_weight, thing.entries)):
             thing.label = thing.label or spell(keys)
         if self.deep or not isinstance(thing, Holder):
@@ -180,7 +173,7 @@ class Search:
 
     def _refuse_lost_weight(self, keys: Keys, result: Value) -> None:
         """A result that comes from no parameter and no argument was meant to be a weight."""
-        if _is_private(keys):
+        if any(isinstance(key, str) and key.startswith("_") for key in keys):
             return
         # Unlike topological_order, this stops early: the graph may be a whole batch's.
         behind, met = [result], {result}
@@ -195,20 +188,24 @@ class Search:
             "If it is no weight, start its name with an underscore"
         )
 
-    def _refuse_hidden_weight(self, keys: Keys, function: Any) -> None:
-        """What only a function holds may be a weight or may be data, so its author has to say."""
-        inside = [thing for thing in closed_over(function) if id(thing) not in self.seen]
-        for thing in held_in(inside, deep=True):
-            if _is_leaf(thing) and thing not in self.seen_parameters and not is_argument(thing):
-                raise TypeError(
-                    f"the function {spell(keys)} holds a Value that would never be trained: keep "
-                    "that Value, or its module, in an attribute too. If it is no weight, start "
-                    "the function's name with an underscore"
+
+def refuse_hidden_weights(module: object, trained: list[Value]) -> None:
+    """Refuse a leaf that only a function holds, and that is not among those to be trained."""
+    if not isinstance(module, Holder):
+        return
+    held = list(held_in(module, deep=True))
+    holders = [part for part in held if isinstance(part, Holder)]
+    private = {id(x) for part in holders for name, x in vars(part).items() if name.startswith("_")}
+    for function in held:
+        if isinstance(function, FUNCTIONS) and id(function) not in private:
+            hidden = set(filter(_is_leaf, held_in(closed_over(function), deep=True)))
+            if hidden and hidden.difference(trained, filter(_is_leaf, held)):
+                raise ValueError(
+                    f"the model's function {getattr(function, '__name__', 'partial')} holds a "
+                    "Value that would never be trained: keep that Value, or its module, in an "
+                    "attribute too. If it is no weight, make it a plain number, or keep the "
+                    "function in an attribute whose name starts with an underscore"
                 )
-
-
-def _is_private(keys: Keys) -> bool:
-    return any(isinstance(key, str) and key.startswith("_") for key in keys)
 
 
 def _is_leaf(thing: Any) -> bool:

@@ -11,6 +11,7 @@ from autograd_lite.nn import data
 from autograd_lite.nn.module import in_mode
 from autograd_lite.nn.optimizers import leaves
 from autograd_lite.nn.options import positive_count, random_source
+from autograd_lite.nn.parameters import refuse_hidden_weights
 from autograd_lite.train.history import History
 from autograd_lite.train.progress import Progress
 from autograd_lite.train.task import Task
@@ -98,4 +99,5 @@ def _trained_parameters(model: Any, optimizer: Any) -> list[Value]:
         raise ValueError(
             "the optimizer holds none of this model's parameters: make it from model.parameters()"
         )
+    refuse_hidden_weights(model, trained)
     return trained

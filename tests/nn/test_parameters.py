@@ -221,10 +221,18 @@ def test_a_weight_that_the_first_call_makes_may_equal_the_row():
 )
 def test_weights_that_only_a_function_holds_are_refused(hide):
     layer = nn.Layer(1, 1)
-    with pytest.raises(TypeError, match=r"the function steps\[0\] holds a Value"):
-        holding(steps=[hide(layer)]).parameters()
-    assert holding(steps=[hide(layer)], layer=layer).parameters() == layer.parameters()
-    assert holding(_teacher=hide(layer)).parameters() == []
+
+    def fit(also=(), **attributes):
+        model = nn.MLP(1, [1])
+        vars(model).update(attributes)
+        sgd = nn.SGD([*model.layers[0].parameters(), *also], lr=0.1)
+        return ag.fit(model, [1], [1], loss=nn.squared_error, optimizer=sgd, epochs=1).losses
+
+    with pytest.raises(ValueError, match="holds a Value that would never be trained"):
+        fit(steps=[hide(layer)])
+    assert fit(steps=[hide(layer)], also=layer.parameters())
+    assert fit(steps=[hide(layer)], frozen=layer)
+    assert fit(_teacher=hide(layer))
 
 
 @pytest.mark.parametrize("keep", [UserDict, MappingProxyType, dict.values])
