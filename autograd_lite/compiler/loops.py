@@ -181,13 +181,6 @@ class Loops:
         table[np.arange(width) < counts[:, None]] = ids
         return table
 
-    def dense(self, ids: Ints) -> Ints:
-        """The same numbers. If padding parts them, they are copied once for all their readers."""
-        sources = self.sources(ids)
-        if len(sources) == 1 or all(self.loops[i].op is not ops.constant for i in sources):
-            return ids
-        return self.add(ops.identity, (ids.ravel(),), (ids.size,)).reshape(ids.shape)
-
     def product(self, left: Ints, right: Ints, prefer: int | None, over_rows: bool = False) -> Ints:
         """For each b, i and j, the sum over k of left[b, i, k] × right[b, j, k].
 

@@ -209,19 +209,6 @@ class Code:
         self.do(f"br {following < stop}, label %{top}, label %{after}")
         self._start(after)
 
-    @contextmanager
-    def only_if(self, condition: Reg, carried: list[Reg]) -> Iterator[None]:
-        """A body that runs only if the condition holds. It may replace the items of `carried`."""
-        before, unchanged, body, after = self._block, list(carried), self._label(), self._label()
-        self.do(f"br {condition}, label %{body}, label %{after}")
-        self._start(body)
-        yield
-        self.do(f"br label %{after}")
-        self._start(after)
-        for n, (old, new) in enumerate(zip(unchanged, carried, strict=True)):
-            text = f"phi {old.type} [{old.name}, %{before}], [{new.name}, %{body}]"
-            carried[n] = self.value(old.kind, old.lanes, text)
-
     def return_if(self, condition: Reg, result: Callable[[], Reg]) -> None:
         """Leave the function early, with a result that is computed only then."""
         early, onward = self._label(), self._label()

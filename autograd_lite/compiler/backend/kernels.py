@@ -8,7 +8,6 @@ steps or layers call them. A kernel may run past its end to fill its last vector
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import product
 from math import nan
 from typing import NamedTuple
 
@@ -16,6 +15,9 @@ from autograd_lite.compiler.backend.instructions import INSTRUCTIONS
 from autograd_lite.compiler.backend.ir import Code, Index, Reg
 from autograd_lite.compiler.loops import NEUTRAL
 from autograd_lite.engine.ops import Op
+
+# Where each of a block's rows or columns starts: at an entry of the record, plus an offset.
+Starts = tuple[tuple[int, int], ...]
 
 
 class Frame(NamedTuple):
@@ -38,6 +40,11 @@ class Frame(NamedTuple):
     def cell(self, record: Reg, entry: Index) -> Reg:
         """A pointer to the cell that an entry names."""
         return self.cells.offset(record.entry(entry))
+
+
+def _pointers(base: Reg, record: Reg, starts: Starts) -> list[Reg]:
+    firsts = {entry: base.offset(record.entry(entry)) for entry in dict(starts)}
+    return [firsts[entry].offset(offset) for entry, offset in starts]
 
 
 class Port(NamedTuple):
@@ -99,39 +106,35 @@ class Map:
 class Product:
     """A block of a matrix product. It stays in registers, so each load serves several sums.
 
-    A record has the starts of `height` lefts and `width` rights, and then as many offsets that
-    add up to each target. `extra` has the offsets of a left and a right for each of `depth` terms.
+    A target is at the start of its row plus that of its column. With no `strides`, `extra` has
+    the offsets of a left and a right for each term.
     """
 
-    height: int
-    width: int
+    starts: tuple[Starts, ...]  # of the lefts, the rights, and the targets' rows and columns
+    record_size: int
+    depth: int | None  # unless it changes from call to call
+    strides: tuple[int, ...]  # from one left and one right to the next, if those are all the same
     lanes: int
     left_is_vector: bool
     accumulates: bool  # whether the sums go on from where the last tile left them
 
     def write(self, frame: Frame) -> None:
         """Write the loops."""
-        code, lanes, sides = frame.code, self.lanes, self.height + self.width
-        places = list(product(range(self.height), range(self.height, sides)))
-        with frame.records(2 * sides) as record:
-            starts = [frame.cell(record, i) for i in range(sides)]
-            sums = [code.constant(0.0, "double", lanes)] * len(places)
-            with code.loop(frame.depth, carried=sums) as k:
-                pair = frame.extra.offset(k * 2, "i32")
-                left, right = pair.entry(0), pair.entry(1)
-                rights = [start.offset(right).load(lanes=lanes) for start in starts[self.height :]]
-                for i, start in enumerate(starts[: self.height]):
-                    factor = _load(start.offset(left), self.left_is_vector, lanes)
-                    for n, vector in enumerate(rights, i * self.width):
-                        sums[n] = factor.times_plus(vector, sums[n])
-            rows = [frame.cell(record, sides + i) for i in range(self.height)]
-            columns = {j: record.entry(sides + j) for j in range(self.height, sides)}
-            targets = [rows[i].offset(columns[j]) for i, j in places]
+        code, lanes = frame.code, self.lanes
+        with frame.records(self.record_size) as record:
+            lefts, rights, rows = (_pointers(frame.cells, record, x) for x in self.starts[:3])
+            targets = [at for row in rows for at in _pointers(row, record, self.starts[3])]
+            sums = [code.constant(0.0, "double", lanes)] * len(targets)
             if self.accumulates:
-                with code.only_if(frame.is_first_tile.equals(0), sums):
-                    sums[:] = [
-                        x + at.load(lanes=lanes) for x, at in zip(sums, targets, strict=True)
-                    ]
+                sums = [frame.is_first_tile.pick(0.0, at.load(lanes=lanes)) for at in targets]
+            with code.loop(self.depth or frame.depth, carried=sums) as k:
+                pair = frame.extra.offset(k * 2, "i32")
+                left, right = [k * stride for stride in self.strides] or map(pair.entry, (0, 1))
+                vectors = [start.offset(right).load(lanes=lanes) for start in rights]
+                for i, start in enumerate(lefts):
+                    factor = _load(start.offset(left), self.left_is_vector, lanes)
+                    for n, vector in enumerate(vectors, i * len(vectors)):
+                        sums[n] = factor.times_plus(vector, sums[n])
             for target, result in zip(targets, sums, strict=True):
                 target.store(result)
 
@@ -192,16 +195,17 @@ class Fold:
 
 @dataclass(frozen=True)
 class Transpose:
-    """Turns a square of vectors over. A record has `lanes` sources, and then `kept` targets."""
+    """Turns a square of vectors over, and keeps as many of them as it has targets."""
 
-    kept: int
-    lanes: int
+    sources: Starts
+    targets: Starts
+    record_size: int
 
     def write(self, frame: Frame) -> None:
         """Swap the off-diagonal corners of every 2 × 2 block, then of every 4 × 4, ..."""
-        n, gap = self.lanes, 1
-        with frame.records(n + self.kept) as record:
-            square = [frame.cell(record, i).load(lanes=n) for i in range(n)]
+        n, gap = len(self.sources), 1
+        with frame.records(self.record_size) as record:
+            square = [at.load(lanes=n) for at in _pointers(frame.cells, record, self.sources)]
             while gap < n:
                 low = [n + lane - gap if lane & gap else lane for lane in range(n)]
                 high = [n + lane if lane & gap else lane + gap for lane in range(n)]
@@ -210,8 +214,8 @@ class Transpose:
                     for row in range(n)
                 ]
                 gap *= 2
-            for i in range(self.kept):
-                frame.cell(record, n + i).store(square[i])
+            for i, target in enumerate(_pointers(frame.cells, record, self.targets)):
+                target.store(square[i])
 
 
 @dataclass(frozen=True)

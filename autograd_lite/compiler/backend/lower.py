@@ -1,19 +1,21 @@
 """Turn each run of loops into a call of a kernel, in a shape that suits where its operands lie."""
 
 from collections.abc import Sequence
+from math import gcd
 
 import numpy as np
 
 from autograd_lite.compiler.backend.kernels import Indexed, Instruction, Map, Port, Reduce
 from autograd_lite.compiler.backend.layout import Layout
 from autograd_lite.compiler.backend.memory import Call, is_along
-from autograd_lite.compiler.backend.products import fold_call, product_call
+from autograd_lite.compiler.backend.products import fold_call, product_calls
 from autograd_lite.compiler.graph import lookup
 from autograd_lite.compiler.loops import Ints, Loop, Stage, scatter
 from autograd_lite.engine import ops
 
 # A run of this many single numbers is unlike any other, so its cells are written into its code.
 LONG_RUN = 24
+UNROLLED = 4
 
 # Roughly the cycles that an operation takes, where that is more than one.
 COSTS = dict.fromkeys([ops.div, ops.softmax, ops.sqrt, ops.power], 5)
@@ -25,14 +27,14 @@ def lower(layout: Layout) -> None:
     for run in layout.runs():
         loop, is_wide = run[0], layout.tile > 1 and layout.stage is Stage.ROW
         if loop.is_entrywise:
-            call = _map_call(layout, run, is_wide)
+            calls = [_map_call(layout, run, is_wide)]
         elif loop.op is ops.dot:
-            call = product_call(layout, loop, is_wide)
+            calls = product_calls(layout, loop, is_wide)
         elif loop.op in (lookup, scatter):
-            call = _indexed_call(layout, loop, is_wide)
+            calls = [_indexed_call(layout, loop, is_wide)]
         else:
-            call = _reduce_call(layout, loop, is_wide)
-        layout.memory.calls[layout.stage].append(call)
+            calls = [_reduce_call(layout, loop, is_wide)]
+        layout.memory.calls[layout.stage] += calls
 
 
 def _map_call(layout: Layout, run: list[Loop], is_wide: bool) -> Call:
@@ -68,7 +70,9 @@ def _map_call(layout: Layout, run: list[Loop], is_wide: bool) -> Call:
         )
         instructions.append(Instruction(loop.op, operands, target))
     table = np.stack(columns or [np.zeros(1, np.int64)], 1)
-    return Call(Map(tuple(instructions), table.shape[1], width, lanes if width > 1 else 1), table)
+    # LLVM cuts a vector that is too long into several, which unrolls the loop.
+    at_once = gcd(layout.memory.padded(width), lanes * (UNROLLED if len(run) < LONG_RUN else 1))
+    return Call(Map(tuple(instructions), table.shape[1], width, at_once), table)
 
 
 def _row_starts(layout: Layout, ids: Ints, width: int, is_wide: bool) -> tuple[Ints, bool]:

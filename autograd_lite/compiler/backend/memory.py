@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autograd_lite.compiler.backend.kernels import Instruction, Kernel, Map, Port, Transpose
+from autograd_lite.compiler.backend.kernels import Instruction, Kernel, Map, Port, Starts, Transpose
 from autograd_lite.compiler.loops import NONE, Ints, Stage
 from autograd_lite.engine import ops
 
@@ -95,8 +95,8 @@ class Memory:
         for kept in np.unique(heights).tolist():
             chosen = tops[heights == kept]
             written = targets[:, ::lanes][chosen[:, None] + np.arange(kept)].swapaxes(1, 2)
-            table = np.dstack([sources[chosen][:, columns], written])
-            self.calls[stage].append(Call(Transpose(kept, lanes), table))
+            (read, write), table = tabulate(sources[chosen][:, columns], written)
+            self.calls[stage].append(Call(Transpose(read, write, table.shape[1]), table))
 
 
 def is_along(cells: Ints, gap: int) -> bool:
@@ -108,3 +108,24 @@ def _piece_starts(begins_run: Ints, longest: int) -> Ints:
     """Where each piece begins, if the runs are cut into pieces no longer than `longest`."""
     places = np.arange(len(begins_run))
     return np.flatnonzero((places - np.maximum.accumulate(places * begins_run)) % longest == 0)
+
+
+def tabulate(*parts: Ints) -> tuple[list[Starts], Ints]:
+    """A table with a record for each block, and how to get each part's cells from a record.
+
+    A part has its cells along its last axis. If their gaps are the same in every block, the first
+    cell is enough.
+    """
+    grid = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
+    starts: list[Starts] = []
+    columns: list[Ints] = []
+    for part in parts:
+        cells = np.broadcast_to(part, (*grid, part.shape[-1])).reshape(-1, part.shape[-1])
+        gaps = cells - cells[:, :1]
+        if (gaps == gaps[0]).all():
+            starts.append(tuple((len(columns), gap) for gap in gaps[0].tolist()))
+            columns.append(cells[:, 0])
+        else:
+            starts.append(tuple((len(columns) + i, 0) for i in range(len(cells.T))))
+            columns.extend(cells.T)
+    return starts, np.stack(columns, 1)

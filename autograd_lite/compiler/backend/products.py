@@ -7,22 +7,21 @@ import numpy as np
 
 from autograd_lite.compiler.backend.kernels import Fold, Product
 from autograd_lite.compiler.backend.layout import Layout
-from autograd_lite.compiler.backend.memory import Call, is_along
-from autograd_lite.compiler.loops import Ints, Loop
+from autograd_lite.compiler.backend.memory import Call, is_along, tabulate
+from autograd_lite.compiler.loops import NONE, Ints, Loop
 from autograd_lite.engine import ops
 
-# How many rows and columns a block can keep pointers to.
-POINTERS = 10
+LONGEST_SIDE = 14  # of a block
 
 
-def product_call(layout: Layout, loop: Loop, is_wide: bool) -> Call:
-    """The call for a loop of dots."""
+def product_calls(layout: Layout, loop: Loop, is_wide: bool) -> list[Call]:
+    """The calls for a loop of dots."""
     (left, right), (batches, height, width) = loop.operands, loop.ids.shape
     tile, lanes = layout.tile, layout.machine.lanes
     if is_wide and not loop.over_rows:
         return _across_rows(layout, loop)
     if width == 1 and not loop.over_rows:
-        return fold_call(layout, loop, left.shape[2], [layout.in_rows(left), layout.in_rows(right)])
+        return [fold_call(layout, loop, left.shape[2], list(map(layout.in_rows, loop.operands)))]
 
     # The cells [b, i, k] and [b, k, j].
     lefts, right = _separable(layout, left), right.swapaxes(1, 2)
@@ -35,14 +34,7 @@ def product_call(layout: Layout, loop: Loop, is_wide: bool) -> Call:
     if not (is_along(rights, 1) and _is_separable(rights.swapaxes(1, 2))):
         rights = layout.copy(right, rights, "narrow")
     targets = layout.targets(loop, width).reshape(loop.ids.shape)[..., ::lanes]
-    call = _in_blocks(
-        layout, loop, lefts, rights.swapaxes(1, 2)[:, ::lanes], targets, lanes if width > 1 else 1
-    )
-    if not is_wide:
-        return call
-    # A tile that is not full takes the terms row by row, and so can stop early.
-    by_row = call.extra.reshape(-1, tile, 2).swapaxes(0, 1)
-    return call._replace(depth=left.shape[2], per_row=True, extra_if_not_full=by_row)
+    return _in_blocks(layout, loop, lefts, rights.swapaxes(1, 2)[:, ::lanes], targets)
 
 
 def fold_call(layout: Layout, loop: Loop, counts: Ints | int, factors: Sequence[Ints]) -> Call:
@@ -53,7 +45,7 @@ def fold_call(layout: Layout, loop: Loop, counts: Ints | int, factors: Sequence[
     return Call(Fold(op, len(factors), layout.machine.lanes), table)
 
 
-def _across_rows(layout: Layout, loop: Loop) -> Call:
+def _across_rows(layout: Layout, loop: Loop) -> list[Call]:
     (left, right), lanes = loop.operands, layout.machine.lanes
     targets: Ints = layout.targets(loop, layout.tile).reshape(loop.ids.shape)
     if not layout.is_wide[right].any():
@@ -64,10 +56,10 @@ def _across_rows(layout: Layout, loop: Loop) -> Call:
         lefts, rights, targets = (
             np.add.outer(chunks, x).reshape(-1, *x.shape[1:]) for x in (lefts, rights, targets)
         )
-        return _in_blocks(layout, loop, lefts, rights, targets, lanes, left_is_vector=True)
-    rights = (rights[:, :, None] + chunks[:, None]).reshape(len(rights), -1, rights.shape[2])
-    targets = np.add.outer(targets, chunks).reshape(*lefts.shape[:2], -1)
-    return _in_blocks(layout, loop, lefts, rights, targets, lanes)
+    else:
+        rights = (rights[:, :, None] + chunks[:, None]).reshape(len(rights), -1, rights.shape[2])
+        targets = np.add.outer(targets, chunks).reshape(*lefts.shape[:2], -1)
+    return _in_blocks(layout, loop, lefts, rights, targets)
 
 
 def _is_separable(cells: Ints) -> bool:
@@ -83,41 +75,49 @@ def _separable(layout: Layout, ids: Ints) -> Ints:
     )
 
 
-def _in_blocks(
-    layout: Layout,
-    loop: Loop,
-    lefts: Ints,
-    rights: Ints,
-    targets: Ints,
-    lanes: int,
-    left_is_vector: bool = False,
-) -> Call:
-    """The call that puts Σ over k of lefts[b, i, k] × rights[b, j, k] in targets[b, i, j]."""
-    batches, height, width = map(int, targets.shape)
+def _in_blocks(layout: Layout, loop: Loop, lefts: Ints, rights: Ints, targets: Ints) -> list[Call]:
+    """The calls that put Σ over k of lefts[b, i, k] × rights[b, j, k] in targets[b, i, j]."""
+    per_row, (_, height, width) = loop.over_rows and layout.tile > 1, targets.shape
+    lanes = 1 if loop.over_rows and loop.ids.shape[2] == 1 else layout.machine.lanes
+    left_is_vector = not loop.over_rows and all(layout.is_wide[x].any() for x in loop.operands)
 
+    offsets = np.stack([side[0, 0] - side[0, 0, 0] for side in (lefts, rights)], 1)
+    depth = loop.operands[0].shape[2]
+    # A tile that is not full takes the terms row by row, and so can stop early.
+    by_row = offsets.reshape(depth, -1, 2).swapaxes(0, 1).reshape(-1, 2)
+    strides = offsets[min(1, len(offsets) - 1)]
+    is_even = (np.array([offsets, by_row]) == np.outer(range(len(offsets)), strides)).all()
+    terms = None if per_row else depth, tuple(strides.tolist()) if is_even else ()
+
+    calls, (down, across) = [], _block_size(height, width, layout.machine.registers)
+    for j, i in product(_blocks(width, across), _blocks(height, down)):
+        starts, table = tabulate(
+            lefts[..., 0][:, None, i],
+            rights[..., 0][:, j][:, :, None],
+            targets[..., 0][:, None, i],
+            (targets[:, 0] - targets[:, 0, :1])[:, j][:, :, None],
+        )
+        kernel = Product(
+            tuple(starts), table.shape[1], *terms, lanes, left_is_vector, loop.over_rows
+        )
+        calls.append(Call(kernel, table, offsets, depth, per_row, by_row if per_row else NONE))
+    return calls
+
+
+def _block_size(height: int, width: int, registers: int) -> tuple[int, int]:
     def cycles(block: tuple[int, int]) -> float:
+        """For one term. A block waits for its products, for its loads or for the term before."""
         down, across = block
         each = max(down * across, down + across + 2, 8) + (down + across) / 4
         return -(-height // down) * -(-width // across) * each
 
-    sizes = product(range(1, min(height, POINTERS) + 1), range(1, min(width, POINTERS) + 1))
-    registers = layout.machine.registers
-    down, across = min(
-        ((i, j) for i, j in sizes if i + j <= POINTERS and i * j + j + 2 <= registers), key=cycles
+    sizes = product(range(1, min(height, LONGEST_SIDE) + 1), range(1, min(width, LONGEST_SIDE) + 1))
+    return min(
+        ((i, j) for i, j in sizes if i * j + (j if i > 1 else 0) + 2 <= registers), key=cycles
     )
-    # A last block that is not full repeats its last row or column.
-    i, j = (
-        np.minimum(np.arange(n + -n % size), n - 1).reshape(-1, size)
-        for n, size in ((height, down), (width, across))
-    )
-    parts = [
-        lefts[..., 0][:, None, i],
-        rights[..., 0][:, j][:, :, None],
-        targets[..., 0][:, None, i],
-        (targets[:, 0] - targets[:, 0, :1])[:, j][:, :, None],
-    ]
-    grid = batches, len(j), len(i)
-    table = np.concatenate([np.broadcast_to(x, (*grid, x.shape[3])) for x in parts], 3)
-    offsets = np.stack([cells[0, 0] - cells[0, 0, 0] for cells in (lefts, rights)], 1)
-    kernel = Product(down, across, lanes, left_is_vector, accumulates=loop.over_rows)
-    return Call(kernel, table, offsets, len(offsets))
+
+
+def _blocks(extent: int, size: int) -> list[Ints]:
+    """The places in each whole block, a row for each, and then those that are left."""
+    whole, rest = np.split(np.arange(extent), [extent - extent % size])
+    return [part for part in (whole.reshape(-1, size), rest[None]) if part.size]

@@ -27,9 +27,6 @@ LARGEST_ANGLE = 1e5
 # Below this, the series need no help.
 SMALL_ANGLE = math.pi / 3
 
-# A function with fewer instructions than this is still quick to compile.
-SHORT = 200
-
 Function = Callable[[Reg], Reg]
 
 
@@ -47,13 +44,7 @@ def _subroutine(body: Function) -> Function:
     return call
 
 
-def _inline_in_loops(body: Function) -> Function:
-    """In a short vector loop the function is written out, so its constants stay in registers."""
-    call = _subroutine(body)
-    return wraps(body)(lambda x: (body if x.lanes > 1 and len(x.code.lines) < SHORT else call)(x))
-
-
-@_inline_in_loops
+@_subroutine
 def exp(x: Reg) -> Reg:
     """e ** x = 2 ** n × e ** r."""
     is_zero = x < -746.0  # as under a mask. Getting there by underflow would be slow
@@ -62,7 +53,7 @@ def exp(x: Reg) -> Reg:
     return is_zero.pick(0.0, (rest + 1.0) * _two_to(half) * _two_to(n - half))
 
 
-@_inline_in_loops
+@_subroutine
 def tanh(x: Reg) -> Reg:
     """t / (t + 2), where t = e ** 2|x| − 1 is formed without cancellation."""
     n, rest = _exp_parts(_at_most(abs(x), 20.0) * 2.0)

@@ -90,7 +90,7 @@ class Gradient:
         whole = new.full(loop.ids.shape, 0.0)
         whole.flat[members] = upstream
         if loop.op is ops.dot:
-            return self._through_dot(loop, new.dense(whole))
+            return self._through_dot(loop, whole)
         (index, table), self.may_cut_off = loop.operands, True
         over_rows = by_row and new.stage(table) is Stage.SHARED
         terms = new.add(scatter, (index, whole), table.shape, loop.stage, over_rows)
@@ -100,15 +100,17 @@ class Gradient:
         new, arrays = self.new, [*loop.operands, loop.ids]
         if len(members) < len(loop.ids):
             arrays = [array[members] for array in arrays]
+        # A ReLU is positive just where its operand is, which therefore need not be stored.
+        read = arrays[1:] * 2 if loop.op is ops.relu else arrays
         for k, slope in self._slopes(loop).items():
             if not self.moving[arrays[k]].any():
                 continue
             self.may_cut_off |= slope.may_be_off
             if self._counting:
-                [is_on] = new.inline(slope.is_on, *arrays)
+                [is_on] = new.inline(slope.is_on, *read)
                 term = self._paths[loop, k] = new.each(ops.where, is_on, upstream, 0.0)
             else:
-                term = new.each(ops.mul, upstream, self._local(loop, slope, arrays))
+                term = new.each(ops.mul, upstream, self._local(loop, slope, read))
                 if self._paths:
                     term = new.each(ops.where, self._paths[loop, k], term, 0.0)
             self._send(arrays[k], term, loop.stage is Stage.ROW)

@@ -95,8 +95,7 @@ def _hand_out(results: Ints, batch: list[Block], made: Ints) -> None:
 
 def _table(new: Loops, ids: Ints, vectors: list[Vector], depth: int) -> Ints:
     lengths = np.array(list(map(len, vectors)))
-    table = new.padded(ids[list(chain(*vectors))], lengths, depth, 0.0)
-    return table if lengths.min() == depth else new.dense(table)
+    return new.padded(ids[list(chain(*vectors))], lengths, depth, 0.0)
 
 
 def _lengthened(pairs: list[tuple[Vector, Vector]]) -> list[tuple[Vector, Vector]]:
