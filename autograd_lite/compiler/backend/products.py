@@ -11,7 +11,9 @@ from autograd_lite.compiler.backend.memory import Call, is_along, tabulate
 from autograd_lite.compiler.loops import NONE, Ints, Loop
 from autograd_lite.engine import ops
 
-LONGEST_SIDE = 14  # of a block
+# A block may need a pointer for each row and column. A single row can be a little longer.
+POINTERS = 11
+LONGEST_ROW = 14
 
 
 def product_calls(layout: Layout, loop: Loop, is_wide: bool) -> list[Call]:
@@ -111,10 +113,9 @@ def _block_size(height: int, width: int, registers: int) -> tuple[int, int]:
         each = max(down * across, down + across + 2, 8) + (down + across) / 4
         return -(-height // down) * -(-width // across) * each
 
-    sizes = product(range(1, min(height, LONGEST_SIDE) + 1), range(1, min(width, LONGEST_SIDE) + 1))
-    return min(
-        ((i, j) for i, j in sizes if i * j + (j if i > 1 else 0) + 2 <= registers), key=cycles
-    )
+    sizes = product(range(1, min(height, POINTERS) + 1), range(1, min(width, LONGEST_ROW) + 1))
+    fitting = [(i, j) for i, j in sizes if i == 1 or (i + j <= POINTERS and i * j + j < registers)]
+    return min(fitting, key=cycles)
 
 
 def _blocks(extent: int, size: int) -> list[Ints]:
