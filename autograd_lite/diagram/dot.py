@@ -1,6 +1,7 @@
 """A diagram in Graphviz's DOT language. A box is a node, and its label a table of fixed cells."""
 
 import html
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
@@ -43,8 +44,11 @@ def as_digraph(
     if caption:
         graph.graph_attr["label"] = _label(caption, inks)
     pins = {part: {"pos": f"{x:.1f},{-y:.1f}!"} for part, (x, y) in arrangement.pinned.items()}
+    ordered = () if arrangement.beside or arrangement.pinned else _in_written_order(boxes, arrows)
     for box in boxes:
         look = _box_look(box, box.id in lit) | pins.get(box, {})
+        if box in ordered:
+            look["ordering"] = "in"
         graph.node(box.id, _label(box.content, inks), id=box.id, **look)
     for arrow in arrows:
         look = _arrow_look(arrow, fills.get(arrow.id), arrow.id in lit, dimmed)
@@ -54,6 +58,18 @@ def as_digraph(
             graph.node(middle, _label(arrow.label, inks), id=middle, shape="none", **size)
         _add_edges(graph, arrow, arrangement, look)
     return graph
+
+
+def _in_written_order(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> set[Box]:
+    """The boxes whose operands keep their order. A pair with an input in common may swap."""
+    inputs: dict[Box, list[Box]] = {box: [] for box in boxes}  # one for each way to reach it
+    place = {box: k for k, box in enumerate(boxes)}
+    for arrow in sorted(arrows, key=lambda arrow: place[arrow.target]):
+        inputs[arrow.target] += set(inputs[arrow.source]) or [arrow.source]
+    counts = Counter(arrow.target for arrow in arrows)
+    return {
+        box for box, found in inputs.items() if len(set(found)) == len(found) or counts[box] > 2
+    }
 
 
 def _add_edges(
@@ -93,8 +109,6 @@ def _placement(arrows: Sequence[Arrow], arrangement: Arrangement) -> dict[str, s
     between, within = gaps(arrows, arrangement.direction, bool(arrangement.beside))
     settings = {"ranksep": _inches(between), "nodesep": _inches(within)}
     settings["rankdir"] = "LR" if arrangement.direction == "right" else "TB"
-    if not arrangement.beside:
-        settings["ordering"] = "in"  # operands keep the order in which they were written
     return settings
 
 

@@ -91,9 +91,11 @@ class Numbers:
             first = max(self.wrong, key=lambda node: node.born)
             line = None if level == "op" else self.walk.by_line.owner(first)
             where = plain_name(line.label if line else self.walk.names[first])
-            count = f"{len(self.wrong):,} gradient{'s are' if len(self.wrong) > 1 else ' is'}"
+            if len(self.wrong) == 1:
+                return [*cautions, f"✗ 1 gradient is wrong, at {where}."]
             unset = sum(not node.grad for node in self.wrong)
-            count += f" wrong ({unset:,} still at 0)" if unset else " wrong"
+            count = f"{len(self.wrong):,} gradients are wrong"
+            count += f" ({unset:,} still at 0)" if unset else ""
             cautions.append(f"✗ {count}. Going backwards, the first is at {where}.")
         return cautions
 

@@ -1,4 +1,6 @@
+import random
 import re
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -100,6 +102,33 @@ def test_inputs_keep_the_order_in_which_they_were_written(formula, direction):
     places = {name: place(box(picture, name)) for name in "cabdf"}
     assert places["c"][along] < places["f"][along]
     assert places["c"][1 - along] < places["a"][1 - along] < places["b"][1 - along]
+
+
+@pytest.mark.parametrize("direction", ["right", "down"])
+@pytest.mark.parametrize("seed", range(8))
+def test_the_inputs_of_any_tree_stand_in_written_order_within_each_rank(seed, direction):
+    source, names = random.Random(seed), "hdafcbge"
+    terms = list(names)
+    while len(terms) > 1:
+        k = source.randrange(len(terms) - 1)
+        terms[k : k + 2] = [f"({terms[k]} {source.choice('+*-')} {terms[k + 1]})"]
+    root = ag.from_formula(terms[0], **dict.fromkeys(names, 2))
+    picture, along = ag.draw(root, "op", direction=direction), int(direction == "down")
+    for a, b in combinations([place(box(picture, name)) for name in names], 2):
+        assert abs(a[along] - b[along]) > 1 or a[1 - along] < b[1 - along]
+
+
+def test_by_operation_a_networks_weights_stay_in_order():
+    picture = ag.draw(dnn(), "op", direction="down")
+    places = [place(box(picture, f"n{i},{j}"))[0] for i in "123" for j in "123"]
+    assert places == sorted(places)
+
+
+def test_a_shared_input_causes_no_crossing_that_would_swap_two_slopes():
+    picture = ag.draw(ag.from_formula("p = x*y; s = sin(x); f = p + s", x=2, y=3))
+    slopes = {said(slope)[0]: place(slope)[1] for slope in groups(picture, "slope")}
+    assert place(box(picture, "x"))[1] < place(box(picture, "y"))[1]
+    assert slopes["−0.4161"] < slopes["3"] < slopes["2"]
 
 
 def test_an_unrolled_rnn_runs_along_its_time_steps():
