@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import count
+from functools import lru_cache
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.records import Entry
@@ -13,6 +13,7 @@ DIGITS = 4
 TYPED_DIGITS = 7
 
 
+@lru_cache(maxsize=4096)
 def show_number(number: float, digits: int = DIGITS) -> str:
     """A number to `digits` significant digits, so that a small one never looks like 0.
 
@@ -51,7 +52,7 @@ class Namer:
     def __init__(self, labels: Iterable[str | None], reserved: Collection[str] = ()) -> None:
         self.uses, self._reserved = Counter(filter(None, labels)), reserved
         self._indexed = {label[0] for label in (*self.uses, *reserved) if label[1:2] == "_"}
-        self._numbering: dict[str, count[int]] = {}
+        self._last: Counter[str] = Counter()  # for each stem, the number that it had last
 
     def keep(self, label: str) -> str:
         """The label itself, or with #1, #2, ... if it is used more than once."""
@@ -59,11 +60,17 @@ class Namer:
 
     def invent(self, letters: str) -> str:
         """A letter and a number. v1 looks like v_1, so a letter with entries is passed over."""
-        return self._numbered(next((c for c in letters if c not in self._indexed), "node"))
+        for letter in letters:
+            if letter not in self._indexed:
+                return self._numbered(letter)
+        return self._numbered("node")
 
     def _numbered(self, stem: str) -> str:
-        names = (f"{stem}{k}" for k in self._numbering.setdefault(stem, count(1)))
-        return next(name for name in names if name not in self.uses and name not in self._reserved)
+        while True:
+            self._last[stem] += 1
+            name = f"{stem}{self._last[stem]}"
+            if name not in self.uses and name not in self._reserved:
+                return name
 
 
 def node_names(order: Sequence[Value], network: Mapping[Value, Entry]) -> dict[Value, str]:

@@ -16,11 +16,11 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from autograd_lite.backprop.edges import parents
+from autograd_lite.backprop.network_names import LayerArrays, name_layers
 from autograd_lite.backprop.neurons import ACTIVATIONS, Unit, find_units
-from autograd_lite.backprop.vectorise import Vectoriser, cased, ids
+from autograd_lite.backprop.vectorise import Vectoriser, ids
 from autograd_lite.engine import ops
-from autograd_lite.engine.arrays import Array
-from autograd_lite.engine.records import Entry, Record
+from autograd_lite.engine.records import Entry
 from autograd_lite.engine.value import Value
 
 Batch = list[list[Unit]]  # one layer: for each row, its units
@@ -42,17 +42,11 @@ def recognise(order: Sequence[Value], keep_names: bool = False) -> dict[Value, E
     if not is_network:
         return {}
     found = Vectoriser(order, taken={node for unit in units for node in (unit.z, *unit.products)})
-    weights, layers = [], []
-    for k, batch in enumerate(batches, 1):
-        known = len(found.arrays)
-        weights += _add_layer(found, batch, k if len(batches) > 1 else 0)
-        layers.append([array.record for array in found.arrays[known:]])
-        if _is_a_module(batch) and len(batch[0]) == 1:
-            for record in layers[-1]:  # a layer of one neuron has the bias b3, and not b3_1
-                record.label = record.label and record.label.removesuffix("_1")
-    _name_the_rest(layers)
-    for array in weights:  # for a penalty on them
-        found.follow(array)
+    layers = [_add_layer(found, batch) for batch in batches]
+    for layer in layers:
+        for array in (*layer.weights, *layer.biases):  # for a penalty on them
+            found.follow(array)
+    name_layers(layers)
     return found.places
 
 
@@ -80,15 +74,11 @@ def _batches(order: Sequence[Value], units: list[Unit]) -> list[Batch]:
 def _is_layer(batch: Batch) -> bool:
     """A lone a*b + c*d is no layer: that takes several units, several rows, or a `Module`."""
     first = batch[0][0]
-    if _is_a_module(batch) and first.z.op is ops.dot:
+    if first.weights[0].op is ops.parameter and first.z.op is ops.dot:
         return True
     if len(batch[0]) > 1:
         return len(first.weights) > 1 or first.bias is not None
     return len(batch) > 1 and len(first.weights) > 1
-
-
-def _is_a_module(batch: Batch) -> bool:
-    return batch[0][0].weights[0].op is ops.parameter
 
 
 def _has_own_names(units: list[Unit]) -> bool:
@@ -97,55 +87,22 @@ def _has_own_names(units: list[Unit]) -> bool:
     return len({weight.label for weight in plain}) == len(weights)
 
 
-def _add_layer(found: Vectoriser, batch: Batch, number: int) -> list[Array]:
-    """Add z = W x + b, or Z = X Wᵀ + b for several rows, and what follows. Returns W and b."""
-    units, k = batch[0], number or ""
+def _add_layer(found: Vectoriser, batch: Batch) -> LayerArrays:
+    """Add z = W x + b, or Z = X Wᵀ + b for several rows, and what follows."""
+    units = batch[0]
     rows = (len(batch),) if len(batch) > 1 else ()
     width = (len(units),) if len(units) > 1 else ()
     nin = (len(units[0].inputs),)
-    x = found.gather([x for row in batch for x in row[0].inputs], rows + nin, "x")
-    if x.entries[0] in found.places and x.record.operation != "stack" and not x.label:
-        # What lies between two layers is h, unless that has been taken, as it is before dropout.
-        labels = {str(array.label).lower() for array in found.arrays}
-        letter = "a" if labels & {"h", f"h{number - 1}"} else "h"
-        x.record.label = cased(f"{letter}{number - 1}", x.shape)
-    W = found.gather([w for unit in units for w in unit.weights], width + nin, f"w{k}")
+    x = found.gather([x for row in batch for x in row[0].inputs], rows + nin)
+    inputs = found.take_new()
+    W = found.gather([w for unit in units for w in unit.weights], width + nin)
+    weights = found.take_new()
     operands: list[Any] = [x, W.T if width else W] if rows else [W, x]
-    weights = [W]
-    biases = [unit.bias for unit in units if unit.bias is not None]
-    if biases and width:
-        weights.append(found.gather(biases, width, f"b{k}"))
-        operands.append(weights[-1])
-    elif biases:
-        operands += biases
-        if found.is_free(biases[0]):
-            found.add("input", (), biases, (), f"b{k}")
+    if biases := [unit.bias for unit in units if unit.bias is not None]:
+        b = found.gather(biases, width)
+        operands.append(b if width else biases[0])
+    new_biases = found.take_new()
     sums = [unit.z for row in batch for unit in row]
-    z = found.add("affine" if biases else "matmul", operands, sums, rows + width, f"z{k}")
-    found.follow(z)
-    return weights
-
-
-def _name_the_rest(layers: list[list[Record]]) -> None:
-    """Name the targets, the output and dropout's masks. Number what several layers have."""
-    for record in layers[-1]:
-        if not record.label and record.operation == "input":
-            record.label = cased("y", record.shape)
-            break
-    for record in layers[-1]:
-        if record.operation in ACTIVATIONS and _is_weighted_sum(record.operands[0]):
-            record.label = record.label or "out"
-    for record in (record for layer in layers[:-1] for record in layer):
-        if record.operation == "input" and 0 in record.data and len({*record.data}) <= 2:
-            record.label = record.label or "mask"
-    uses = Counter(record.label.lower() for layer in layers for record in layer if record.label)
-    for k, layer in enumerate(layers, 1):
-        for record in layer:
-            label = record.label or ""
-            is_shared = uses[label.lower()] > 1 or (label in ("z", "Z") and uses["w"] > 1)
-            if is_shared and label.isalpha():
-                record.label = f"{label}{k}"
-
-
-def _is_weighted_sum(operand: Array | Value) -> bool:
-    return isinstance(operand, Array) and operand.record.operation in ("affine", "matmul")
+    found.follow(found.add("affine" if biases else "matmul", operands, sums, rows + width))
+    z, *after = found.take_new()
+    return LayerArrays(inputs, weights, new_biases, z, after)

@@ -1,6 +1,5 @@
 """Seeing that the same was done to every entry of an array, one scalar at a time."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from math import isclose
@@ -26,7 +25,7 @@ class Vectoriser:
 
     def __init__(self, order: Sequence[Value], taken: set[Value]) -> None:
         self.places: dict[Value, Entry] = {}
-        self.arrays: list[Array] = []
+        self._new: list[Array] = []
         self._known: dict[tuple[Shape, tuple[int, ...]], Array] = {}
         self._users: dict[Value, list[Value]] = {}
         for node in order:
@@ -38,22 +37,21 @@ class Vectoriser:
         """Whether the node is in no array yet."""
         return not node.entry and node not in self.places
 
-    def add(
-        self,
-        operation: ops.Op | str,
-        operands: Sequence[Any],
-        nodes: Sequence[Value],
-        shape: Shape,
-        name: str | None = None,
-    ) -> Array:
-        """Make these nodes the entries of a new array, called `name` unless they have a name."""
-        data = tuple(node.data for node in nodes)
-        record = Record(operation, tuple(operands), shape, data, _name(nodes, shape, name))
-        self.places |= {node: (record, k) for k, node in enumerate(nodes)}
-        self.arrays.append(Array(nodes, record))
-        return self._known.setdefault((shape, ids(nodes)), self.arrays[-1])
+    def take_new(self) -> list[Array]:
+        """The arrays that were added since this was last asked."""
+        new, self._new = self._new, []
+        return new
 
-    def gather(self, nodes: Sequence[Value], shape: Shape, name: str | None = None) -> Array:
+    def add(
+        self, operation: ops.Op | str, operands: Sequence[Any], nodes: Sequence[Value], shape: Shape
+    ) -> Array:
+        """Make these nodes the entries of a new array."""
+        record = Record(operation, tuple(operands), shape, tuple(node.data for node in nodes))
+        self.places |= {node: (record, k) for k, node in enumerate(nodes)}
+        self._new.append(Array(nodes, record))
+        return self._known.setdefault((shape, ids(nodes)), self._new[-1])
+
+    def gather(self, nodes: Sequence[Value], shape: Shape) -> Array:
         """The array that has these entries: a known one, a new input, or else a stack."""
         if (shape, ids(nodes)) in self._known:
             return self._known[shape, ids(nodes)]
@@ -62,16 +60,16 @@ class Vectoriser:
             return Array(nodes, own)
         leaves = [node for node in dict.fromkeys(nodes) if not node.parents and self.is_free(node)]
         if len(leaves) == len(nodes):
-            return self.add("input", (), nodes, shape, name)
+            return self.add("input", (), nodes, shape)
         if len(shape) == 1 and len(leaves) > 1:  # the x of a recurrent layer, which reads h too
-            self.add("input", (), leaves, (len(leaves),), name)
+            self.add("input", (), leaves, (len(leaves),))
         return _stack(nodes, shape)
 
     def follow(self, start: Array) -> None:
         """Find each operation on all of an array, then each on that result, and so on."""
         waiting = [start]
         for array in waiting:  # the list grows as we walk along it
-            known = len(self.arrays)
+            known = len(self._new)
             for first in self._users.get(array.entries[0], ()):
                 if not self.is_free(first):
                     continue
@@ -82,7 +80,7 @@ class Vectoriser:
                     self._add_by_rows(array, first.op)
                 else:
                     self._add_entrywise(array, first)
-            waiting += [array for array in self.arrays[known:] if array.shape]
+            waiting += [array for array in self._new[known:] if array.shape]
 
     def _add_entrywise(self, array: Array, first: Value) -> None:
         position = ids(first.parents).index(id(array.entries[0]))
@@ -141,9 +139,9 @@ class Vectoriser:
         data = tuple(p for row in numbers for p in ops.shares(tuple(row), ops.div))
         nodes = {i * width + softmax_position(p): p for i, row in enumerate(rows) for p in row}
         if len(nodes) == len(data):
-            self.add("softmax", (logits,), list(nodes.values()), logits.shape, "p")
-        else:
-            record = Record("softmax", (logits,), logits.shape, data, cased("p", logits.shape))
+            self.add("softmax", (logits,), list(nodes.values()), logits.shape)
+        else:  # no array has all its entries, so nothing more is done to all of them
+            record = Record("softmax", (logits,), logits.shape, data, "P" if len(rows) > 1 else "p")
             self.places |= {node: (record, k) for k, node in nodes.items()}
 
     def _mean_of(self, terms: Sequence[Value]) -> Value | None:
@@ -171,19 +169,3 @@ def _is_one(column: Sequence[Value]) -> bool:
     """Whether it is one node, or one plain number, for every entry."""
     is_number = all(node.op is ops.constant and node.data == column[0].data for node in column)
     return is_number or len(set(column)) == 1
-
-
-def _name(nodes: Sequence[Value], shape: Shape, otherwise: str | None) -> str | None:
-    """What the labels have in common: `w1_2,1` and its fellows are the matrix `W1`."""
-    if not shape:
-        return nodes[0].label or otherwise
-    for index in (r"_[\d,]+$|(\[\d+\])+$", r"\d+$"):
-        stems = {re.sub(index, "", node.label or "") for node in nodes}
-        if len(stems) == 1 and re.fullmatch(r"[^.[]+", stem := stems.pop()):
-            return cased(stem, shape)
-    return otherwise and cased(otherwise, shape)
-
-
-def cased(name: str, shape: Shape) -> str:
-    """The name, with a capital if it is one letter and stands for a matrix."""
-    return name.upper() if len(shape) == 2 and re.fullmatch(r"[a-z]\d*'?", name) else name

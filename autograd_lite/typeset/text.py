@@ -4,8 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Sequence
-
-from wcwidth import wcswidth
+from functools import lru_cache
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 # Marks that reorder the text around them, and the two code points that XML forbids.
@@ -58,9 +57,14 @@ def escape_latex(text: str) -> str:
     return re.sub("(?<= ) ", r"\\ ", escaped)
 
 
+@lru_cache(maxsize=4096)
 def width(text: str) -> int:
     """How many columns of a terminal `text` takes."""
-    return len(text) if text.isascii() else wcswidth(visible(text))
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # here, because it is slow to import
+
+    return wcswidth(visible(text))
 
 
 def pad(text: str, columns: int) -> str:

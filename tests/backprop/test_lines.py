@@ -234,3 +234,12 @@ def test_a_solution_adds_up_a_shared_weight_once():
     assert "1.     ∂L/∂g = 2 · g = 24\n" in text
     assert "∂L/∂h · ∂h/∂w = 48 × 3 = 144\nin all ∂L/∂w = " in text
     assert text.count("144 + ") == 1
+
+
+def test_only_the_targets_themselves_are_called_y():
+    model, targets = nn.MLP(3, [4, 1], seed=0), [0, 1, 0, 0]
+    pairs = [*zip(map(model, ROWS), targets, strict=True)]
+    account = Walkthrough(ag.mean([nn.binary_cross_entropy(z, y) for z, y in pairs])).by_line
+    assert account.find("y").data == targets
+    assert [line.label for line in account.lines] == ["Z1", "H1", "out", "f"]
+    assert Walkthrough(sum((z + -y) ** 2 for z, y in pairs)).by_line.get("y") is None
