@@ -237,5 +237,5 @@ class _ByLine(_Writer):
         yield from (("where", note) for note in notes)
         if numbers != rule and numbers != equal(account.rule(step)):
             yield "", numbers
-        if is_shared and step.final:
-            yield "in all", account.total(step.parent)
+        if "Sum over the lines" in working:
+            yield "in all", working["Sum over the lines"]

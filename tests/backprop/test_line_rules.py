@@ -301,6 +301,11 @@ def sums_of_sums():
     return sum(sum((out - y) ** 2 for out, y in zip(model(x), [1, 0], strict=True)) for x in ROWS)
 
 
+def roots_of_each_rows_error():
+    model = nn.MLP(3, [4, 2], seed=0)
+    return sum(nn.squared_error(model(x), [1, 0]).sqrt() for x in ROWS)
+
+
 def the_log_of_each_rows_probability():
     model = nn.MLP(3, [4, 2], seed=0)
     return sum(-ag.softmax(model(x))[k % 2].log() for k, x in enumerate(ROWS)) / len(ROWS)
@@ -323,6 +328,7 @@ NETWORKS = [
     two_outputs_unfused,
     a_model_called_on_an_array,
     sums_of_sums,
+    roots_of_each_rows_error,
     the_log_of_each_rows_probability,
     separate_layers_with_dropout,
     made_with_numpy,
@@ -389,3 +395,9 @@ def test_a_cross_entropy_that_is_written_out_gives_p_minus_y(title, rule):
 def test_numbers_that_only_happen_to_be_p_minus_y_keep_the_general_rule():
     account = Walkthrough(ag.from_formula("p = softmax(z); L = -2 p[0]", z=[0, 0])).by_line
     assert as_text(account.rule(account.steps[-1])) == "p ⊙ (∂L/∂p - p · ∂L/∂p)"
+
+
+def test_an_array_under_a_second_name():
+    A = ag.array(sample(2, 2), "A")
+    account = check_all_that_is_shown(ag.total(ag.tanh(ag.array(A, "B"))))
+    assert as_text(account.definition(account.find("B"))) == "B = A"
