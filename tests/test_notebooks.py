@@ -1,52 +1,181 @@
-"""The course runs from top to bottom, and the solutions that it prints are right."""
+"""The course runs, in any order, and its solutions and its claims are right."""
 
+import ast
+import inspect
 import json
+import random
 import re
+import shlex
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import autograd_lite as ag
+from autograd_lite.cli import main
+
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+BUILD_YOUR_OWN = NOTEBOOKS[2]
+
+# What the prose says of the results of training, which no formula in the notebook fixes.
+CLAIMS = {
+    "04": [r"linear: 0\.50 0\.50 0\.50 0\.50\n +DNN: 1\.00 0\.00 0\.00 1\.00"],
+    "05": [r"0\.149780716 .* 0\.35891648", r"our neuron: +(.+)\nscikit-learn: \1\n"],
+    "06": [
+        r"predictions: -?0\.0\d+ 0\.9\d+ 0\.9\d+ -?0\.0\d+",
+        r"the loss is inf",
+        r"(a hidden unit's .+\n)\1\1\1",
+        r"rate 0\.02: [0-5] of 16.*\nrate 1\.0: 1\d of 16",
+    ],
+    "07": [r"p − y: +(.+)\nengine: +\1\n", r"before training: 2\.[2-5]", r"9[6-9]\.\d% right"],
+    "08": [r"no remedy +100% +7\d%\n(.* [78]\d% +8[2-6]%\n){4}"],
+    "09": [
+        r" 5 steps, plain:( +100%){5}\n 5 steps, gated:( +100%){5}",
+        r"80 steps, plain:(.* [45]\d%){3}",
+        r"80 steps, gated:(.* (9\d|100)%){4}",
+    ],
+    "10": [
+        r"without attention: 1\.0[3-6]\nwith attention: 0\.7[4-6]",
+        r"without attention: .* (\d|1[0-3])% .*\nwith attention: .* (9[5-9]|100)%",
+        r"cat +(9\d|100)%",
+    ],
+    "11": [r"step 6: \( 1\.0000,  1\.0000\)", r"step 15: 3\d°"],
+}
 
 
-def complaints(notebook):
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+class Session(NamedTuple):
+    """A student's sitting: all the cells, then cells again in other orders, then the solutions."""
+
+    first: list
+    again: list
+    solved: list
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def code(path):
+    return [cell.source for cell in read(path).cells if cell.cell_type == "code"]
+
+
+def prose(path):
+    return "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
+
+
+def solutions(path):
+    """Each exercise's cell, with the code of the solution that follows it."""
+    cells = read(path).cells
+    return {
+        cells[i - 1].source: found[1]
+        for i, cell in enumerate(cells)
+        if (found := re.search(r"<summary>Solution.*```python\n(.*?)```", cell.source, re.S))
+    }
+
+
+def run(sources):
+    """These cells with their outputs, from a new kernel in an empty folder, as in Colab."""
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    with TemporaryDirectory() as folder:
+        resources = {"metadata": {"path": folder}}
+        NotebookClient(notebook, timeout=120, resources=resources, coalesce_streams=True).execute()
+    assert complaints(notebook.cells) == []
+    return notebook.cells
+
+
+@cache
+def session(path):
+    # In reverse, each cell meets all that later cells did. Shuffled, it meets a mix of old and new.
+    first = code(path)
+    again = first[::-1] + random.Random(0).sample(first, len(first))
+    cells = run([*first, *again, *solutions(path).values()])
+    return Session(cells[: len(first)], cells[len(first) : 3 * len(first)], cells[3 * len(first) :])
+
+
+def complaints(cells):
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
     return [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
 
 
+def shown(cell):
+    return [output.get("text") or output.data for output in cell.outputs]
+
+
+def printed(*cells):
+    return "".join(x if isinstance(x, str) else "" for cell in cells for x in shown(cell))
+
+
+def marks(cell):
+    """The verdicts in a cell's output, whether they are a report's, a test's or gradcheck's."""
+    text = "\n".join(x if isinstance(x, str) else x["text/plain"] for x in shown(cell))
+    return set(re.findall("[✓✗→≈]", text.replace("  ok\n", "✓").replace("  wrong\n", "✗")))
+
+
 @each_notebook
-def test_it_runs_with_its_solutions(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    cells, solutions = [], []
-    for cell in notebook.cells:
-        cells.append(cell)
-        if found := re.search(r"<summary>Solution.*```python\n(.*?)```", cell.source, re.S):
-            solutions.append(nbformat.v4.new_code_cell(found[1]))
-            cells.append(solutions[-1])
-    notebook.cells = cells
-    NotebookClient(notebook, timeout=60, resources={"metadata": {"path": tmp_path}}).execute()
-    assert complaints(notebook) == []
-    assert solutions
-    for solution in solutions:
-        marks = json.dumps(solution.outputs, ensure_ascii=False)
-        assert "✓" in marks, solution.source
-        assert not re.search("[✗→]", marks), solution.source
+def test_a_cell_that_is_run_again_shows_the_same(path):
+    first = {cell.source: shown(cell) for cell in session(path).first}
+    assert [cell.source for cell in session(path).again if shown(cell) != first[cell.source]] == []
+
+
+@each_notebook
+def test_each_exercise_fails_until_its_solution_is_run(path):
+    unsolved = [cell for cell in session(path).first if cell.source in solutions(path)]
+    assert unsolved
+    for before, after in zip(unsolved, session(path).solved, strict=True):
+        assert (marks(before), marks(after)) == ({"✗"}, {"✓"}), after.source
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in NOTEBOOKS if p.name[:2] in CLAIMS], ids=lambda p: p.stem
+)
+def test_the_results_bear_out_the_prose(path):
+    text = printed(*session(path).first)
+    assert [claim for claim in CLAIMS[path.name[:2]] if not re.search(claim, text)] == [], text
+
+
+def test_the_students_own_engine_learns_and_a_slip_in_it_is_drawn():
+    answers = solutions(BUILD_YOUR_OWN)
+    filled = [answers.get(source, source) for source in code(BUILD_YOUR_OWN)]
+    [backward] = [source for source in filled if "parent.grad +=" in source]
+    [learn] = [source for source in filled if "def learn" in source]
+    # Running the cell with the class again must not lose the student's work.
+    *_, learned, right, slip = run(
+        [*filled, filled[0], learn, backward, backward.replace("+=", "=")]
+    )
+    assert "tanh(2w) = 0.5000" in printed(learned)
+    assert marks(slip) == {"✓", "✗"}
+    assert "✗" not in shown(right)[-2]["image/svg+xml"]
+    assert "✗" in shown(slip)[-2]["image/svg+xml"]
+
+
+def test_every_line_of_the_real_backward_is_explained():
+    [method] = ast.parse("class Value:\n" + inspect.getsource(ag.Value.backward)).body[0].body
+    lines = [line.strip() for line in ast.unparse(method.body[1:]).splitlines()]
+    rows = re.findall(r"^\| (`.*?`) \|", prose(BUILD_YOUR_OWN), re.M)
+    assert re.findall("`(.*?)`", " ".join(rows)) == lines
+
+
+@each_notebook
+def test_its_playground_commands_work(path, tmp_path):
+    for k, command in enumerate(re.findall(r"^autograd-lite (play.*)", prose(path), re.M)):
+        page = tmp_path / f"{k}.html"
+        assert not main([*shlex.split(command), "-o", str(page)])
+        assert page.stat().st_size > 0
 
 
 @each_notebook
 def test_it_is_committed_with_clean_outputs(path):
-    notebook = nbformat.read(path, as_version=4)
-    counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
+    cells = read(path).cells
+    counts = [cell.execution_count for cell in cells if cell.cell_type == "code"]
     assert counts == list(range(1, len(counts) + 1))
-    assert complaints(notebook) == []
-    assert path.stat().st_size < 1_000_000
-    text = path.read_text(encoding="utf-8")
-    assert not re.search(r"[\s\"'(]/(home|tmp|root|Users|work)/", text)
-    assert not re.search(
-        r"autograd_lite\.\w+\.\w+ import|\._[a-z]", "".join(c.source for c in notebook.cells)
-    )
-    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))\)", text)
+    assert complaints(cells) == []
+    assert path.stat().st_size < 600_000
+    assert not re.search(r"[\s\"'(]/(home|tmp|root|Users|work)/", json.dumps(cells))
+    assert not re.search(r"autograd_lite\.\w+\.\w+ import|\._[a-z]", "".join(code(path)))
+    links = re.findall(r"\]\(([\w./-]+)\)", prose(path))
     assert [link for link in links if not (path.parent / link).exists()] == []
