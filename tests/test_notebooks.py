@@ -46,6 +46,26 @@ CLAIMS = {
     ],
     "11": [r"step 6: \( 1\.0000,  1\.0000\)", r"step 15: 3\d°"],
 }
+# What it says of things that only a plot shows, as code to run at the end of the notebook.
+FACTS = {
+    "05": """
+assert [out > 0 for out in net.predict(corners)] == xor
+assert max(abs(a - b) for a, b in zip(features[0], features[3])) < 0.1
+""",
+    "06": """
+slow, good, jumpy = (train_xor(rate)[1] for rate in [0.03, 0.3, 0.9])
+assert slow[-1] > 10 * good[-1] and max(jumpy[1:]) > jumpy[0]
+assert max(train_xor(clear=False)[1][-20:]) > 10 * good[-1]
+first = lambda model: ag.plots.gradient_flow(xor_loss(model)).lines[1].get_ydata()[0]
+assert first(deep_sigmoid) < 1e-6 and first(deep_relu) > 1e-3
+""",
+    "08": "assert len(overfitted.parameters()) == 337 and best_epoch < 50",
+    "09": """
+first = lambda scale: ag.plots.gradient_flow(unroll(scale)).lines[1].get_ydata()[0]
+assert first(0.12) < 1e-3 and first(0.7) > 1e3
+""",
+    "10": "assert (len(attentive.parameters()), len(unseen), len(words)) == (605, 42, 21)",
+}
 
 
 class Session(NamedTuple):
@@ -79,7 +99,7 @@ def solutions(path):
 
 
 def run(sources):
-    """These cells with their outputs, from a new kernel in an empty folder, as in Colab."""
+    """These cells with their outputs, from a new kernel in an empty folder: no file is at hand."""
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     with TemporaryDirectory() as folder:
         resources = {"metadata": {"path": folder}}
@@ -93,7 +113,7 @@ def session(path):
     # In reverse, each cell meets all that later cells did. Shuffled, it meets a mix of old and new.
     first = code(path)
     again = first[::-1] + random.Random(0).sample(first, len(first))
-    cells = run([*first, *again, *solutions(path).values()])
+    *cells, _ = run([*first, *again, *solutions(path).values(), FACTS.get(path.name[:2], "")])
     return Session(cells[: len(first)], cells[len(first) : 3 * len(first)], cells[3 * len(first) :])
 
 
@@ -149,8 +169,8 @@ def test_the_students_own_engine_learns_and_a_slip_in_it_is_drawn():
     )
     assert "tanh(2w) = 0.5000" in printed(learned)
     assert marks(slip) == {"✓", "✗"}
-    assert "✗" not in shown(right)[-2]["image/svg+xml"]
-    assert "✗" in shown(slip)[-2]["image/svg+xml"]
+    pictures = [x["image/svg+xml"] for x in shown(right) + shown(slip) if not isinstance(x, str)]
+    assert ["✗" in picture for picture in pictures] == [False, True]
 
 
 def test_every_line_of_the_real_backward_is_explained():
