@@ -144,10 +144,10 @@ class Array(FunctionMethods):
     def __rpow__(self, other: Any) -> Array:     return entrywise(ops.pow, other, self)
     def __matmul__(self, other: Any) -> Any:     return matmul(self, other)
     def __rmatmul__(self, other: Any) -> Any:    return matmul(other, self)
-    def __lt__(self, other: Any) -> Array:       return _mask(operator.lt, self, other)
-    def __le__(self, other: Any) -> Array:       return _mask(operator.le, self, other)
-    def __gt__(self, other: Any) -> Array:       return _mask(operator.gt, self, other)
-    def __ge__(self, other: Any) -> Array:       return _mask(operator.ge, self, other)
+    def __lt__(self, other: Any) -> Array:       return mask(operator.lt, self, other)
+    def __le__(self, other: Any) -> Array:       return mask(operator.le, self, other)
+    def __gt__(self, other: Any) -> Array:       return mask(operator.gt, self, other)
+    def __ge__(self, other: Any) -> Array:       return mask(operator.ge, self, other)
     def __eq__(self, other: Any) -> Any:         return self._equality(operator.eq, other)
     def __ne__(self, other: Any) -> Any:         return self._equality(operator.ne, other)
     def __iadd__(self, other: Any) -> Any:       return self._unless_weight("+") + other
@@ -179,23 +179,13 @@ class Array(FunctionMethods):
             return test({a == b for a, b in pairs}, {True})
         if isinstance(other, (Array, Value)) or not (is_row(other) or as_float(other) is not None):
             return NotImplemented
-        return _mask(lambda a, b: test(a, b._data), self, other)
+        return mask(lambda a, b: test(a, b._data), self, other)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         # NumPy calls this for np.exp(z), and for X @ W where X is a NumPy array.
-        name = _NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__)
-        if method == "reduce":  # np.sum and np.max
-            return ufunc.reduce(self.rows() if self.ndim == 2 else self.entries, **options)
-        if method != "__call__" or options:
-            return NotImplemented
-        if name in ("matmul", "power"):
-            left, right = map(_as_operand, inputs)
-            return matmul(left, right) if name == "matmul" else left ** inputs[1]
-        if name in _NUMPY_TESTS:
-            return _mask(_NUMPY_TESTS[name], *inputs)
-        if name == "square":
-            return self**2
-        return entrywise(ops.TABLE[name], *inputs) if name in ops.TABLE else NotImplemented
+        from autograd_lite.engine.ufuncs import run_ufunc
+
+        return run_ufunc(self, ufunc, method, inputs, options)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an array is neither true nor false: test one entry, or use ag.where")
@@ -210,12 +200,6 @@ class Array(FunctionMethods):
     def _repr_markdown_(self) -> str:
         # Only a notebook asks for this, so only then is the typesetting loaded.
         return str(import_module("autograd_lite.typeset.arrays").array_as_markdown(self))
-
-
-_NUMPY_NAMES = {"subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg"}
-_NUMPY_NAMES |= {"absolute": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
-_NUMPY_TESTS = {"less": operator.lt, "less_equal": operator.le}
-_NUMPY_TESTS |= {"greater": operator.gt, "greater_equal": operator.ge}
 
 
 class _Numbers(list[Any]):
@@ -314,7 +298,7 @@ def entrywise(op: Op, *operands: Any) -> Array:
     return result
 
 
-def _mask(test: Callable[[Any, Any], bool], left: Any, right: Any) -> Array:
+def mask(test: Callable[[Any, Any], bool], left: Any, right: Any) -> Array:
     """1 where the test holds and 0 elsewhere, for `where`."""
     _, shape, pairs = _side_by_side((left, right))
     made = _gather([test(a, b) for a, b in pairs], shape, lift)
@@ -324,13 +308,14 @@ def _mask(test: Callable[[Any, Any], bool], left: Any, right: Any) -> Array:
 
 def _side_by_side(operands: Sequence[Any]) -> tuple[tuple[Any, ...], Shape, Iterator[Any]]:
     """The operands as nodes and arrays, the result's shape, and the nodes for each entry."""
-    given = tuple(map(_as_operand, operands))
+    given = tuple(map(as_operand, operands))
     shape = shapes.common_shape([part.record for part in given if isinstance(part, Array)])
     nodes = [part.entries if isinstance(part, Array) else (part,) for part in given]
     return given, shape, zip(*(part * (prod(shape) // len(part)) for part in nodes), strict=True)
 
 
-def _as_operand(operand: Any) -> Any:
+def as_operand(operand: Any) -> Any:
+    """An array or a node, with plain numbers as constants."""
     return as_array(operand) if is_row(operand) else lift(operand)
 
 

@@ -35,9 +35,7 @@ class Neuron(Module):
 
     def __call__(self, x: Inputs) -> Value:
         """The neuron's output for one row of inputs."""
-        if type(x) is not _Checked or len(x) != len(self.w):
-            x = _as_inputs(x, len(self.w))
-        z = _weighted_sum(self.w, x, self.b, self.fused)
+        z = _weighted_sum(self.w, _as_inputs(x, len(self.w)), self.b, self.fused)
         z.label = self.sum_label
         h = z if self.activation is None else lift(self.activation(z))
         h.label = self.label
