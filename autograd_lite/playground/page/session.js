@@ -69,9 +69,11 @@ export class Session {
 
   // Changes that are made while Python is busy pile up, and only the last is sent.
   change(patch, edit = {}, { nudge, place } = {}) {
-    if (edit !== this.edit) byId("input-mistake").textContent = "";
+    const isNewEdit = edit !== this.edit;
+    if (isNewEdit) byId("input-mistake").textContent = "";
+    const report = isNewEdit ? {} : this.state.report; // or it would flicker during a drag
     this.checkpoint(edit);
-    this.state = { ...this.state, losses: [], report: {}, ...patch };
+    this.state = { ...this.state, losses: [], report, ...patch };
     this.stepsLeft = 0;
     this.showState();
     this.place = place ?? this.place;
