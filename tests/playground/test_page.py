@@ -116,8 +116,9 @@ def test_every_example_shows_what_backward_gives(student):
 
 def test_a_typed_formula_gets_inputs_though_its_x_was_a_vector(student):
     student.field("Formula").press("Control+a")
-    student.page.keyboard.type("q = x*y + bias\nf = tanh(q)")
-    settle(student.page)
+    for keys in ("q = x", "*y + bias", "\nf", " = tanh(q)"):  # a vector x would fit the third
+        student.page.keyboard.type(keys)
+        settle(student.page)
     assert list(held(student)) == ["x", "y", "bias"]
     assert_agrees(student, "q = x*y + bias; f = tanh(q)", held(student))
 

@@ -7,7 +7,7 @@ import { showDescent } from "./descent.js";
 import { FormulaEditor, sentence } from "./editor.js";
 import { InputGrids, withEntry } from "./inputs.js";
 import { Python } from "./python.js";
-import { answered, isSame, pictured, settled, stateOf, weightsOf, withFormula } from "./state.js";
+import { answered, pictured, settled, stateOf, weightsOf, withFormula } from "./state.js";
 
 const STEPS_PER_PICTURE = 2;
 const NOTATION = "Try W x, W^T, x^2, exp, log, relu, sigmoid, tanh, softmax, sum or cross_entropy.";
@@ -36,10 +36,9 @@ export class Session {
     // The first answer came with the page, so the opening example never waits for Python.
     this.state = answered(stateOf(opening), first);
     this.drawn = pictured(this.state);
-    const start = linked && { ...stateOf(linked), inputs: first.inputs };
-    const isOpening =
-      start && isSame([start.values, pictured(start)], [this.drawn.values, this.drawn]);
-    if (isOpening) this.state = start;
+    const { formula, values, quiz } = stateOf(linked ?? {});
+    const isOpening = JSON.stringify({ formula, values, quiz }) === JSON.stringify(this.drawn);
+    if (isOpening) this.state = answered(stateOf(linked), first);
     this.showState();
     this.editor.show(first);
     const scene = UPRIGHT.matches ? upright : first.scene;

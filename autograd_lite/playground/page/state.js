@@ -2,7 +2,6 @@
 
 const USUALLY_DATA = /^([xytXYT][^a-z]*|target|label)$/;
 
-export const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 const valuesOf = (inputs) => Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
 const equationsOf = (formula) => formula.split(/\s*[\n;]\s*/).filter((line) => line.includes("="));
 
@@ -40,9 +39,9 @@ export function answered(state, { inputs = state.inputs, scene, descend, nudge }
   }
   if (!scene) return { ...state, inputs };
   const earlier = { ...state.earlier, ...state.values };
-  const isKnown = ({ name, value }) => isSame(value, earlier[name]);
+  const kept = inputs.filter(({ name }) => Object.hasOwn(state.values, name));
   const report = nudge ? { nudge } : state.report;
-  return { ...state, inputs, values: valuesOf(inputs.filter(isKnown)), earlier, report };
+  return { ...state, inputs, values: valuesOf(kept), earlier, report };
 }
 
 // The request that gives this state's picture again.
