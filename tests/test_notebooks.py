@@ -6,10 +6,8 @@ import json
 import random
 import re
 import shlex
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 import nbformat
 import pytest
@@ -68,14 +66,6 @@ assert first(0.12) < 1e-3 and first(0.7) > 1e3
 }
 
 
-class Session(NamedTuple):
-    """A student's sitting: all the cells, then cells again in other orders, then the solutions."""
-
-    first: list
-    again: list
-    solved: list
-
-
 def read(path):
     return nbformat.read(path, as_version=4)
 
@@ -108,15 +98,6 @@ def run(sources):
     return notebook.cells
 
 
-@cache
-def session(path):
-    # In reverse, each cell meets all that later cells did. Shuffled, it meets a mix of old and new.
-    first = code(path)
-    again = first[::-1] + random.Random(0).sample(first, len(first))
-    *cells, _ = run([*first, *again, *solutions(path).values(), FACTS.get(path.name[:2], "")])
-    return Session(cells[: len(first)], cells[len(first) : 3 * len(first)], cells[3 * len(first) :])
-
-
 def complaints(cells):
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     return [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
@@ -137,25 +118,23 @@ def marks(cell):
 
 
 @each_notebook
-def test_a_cell_that_is_run_again_shows_the_same(path):
-    first = {cell.source: shown(cell) for cell in session(path).first}
-    assert [cell.source for cell in session(path).again if shown(cell) != first[cell.source]] == []
+def test_a_sitting(path):
+    """All the cells, then all again in two other orders, and then the solutions."""
+    sources, answers, number = code(path), solutions(path), path.name[:2]
+    # In reverse, each cell meets all that later cells did. Shuffled, it meets a mix of old and new.
+    repeats = sources[::-1] + random.Random(0).sample(sources, len(sources))
+    cells = iter(run([*sources, *repeats, *answers.values(), FACTS.get(number, "")]))
+    first = {source: next(cells) for source in sources}
 
+    text = printed(*first.values())
+    assert [claim for claim in CLAIMS.get(number, []) if not re.search(claim, text)] == [], text
 
-@each_notebook
-def test_each_exercise_fails_until_its_solution_is_run(path):
-    unsolved = [cell for cell in session(path).first if cell.source in solutions(path)]
-    assert unsolved
-    for before, after in zip(unsolved, session(path).solved, strict=True):
-        assert (marks(before), marks(after)) == ({"✗"}, {"✓"}), after.source
+    changed = [source for source in repeats if shown(next(cells)) != shown(first[source])]
+    assert changed == []
 
-
-@pytest.mark.parametrize(
-    "path", [p for p in NOTEBOOKS if p.name[:2] in CLAIMS], ids=lambda p: p.stem
-)
-def test_the_results_bear_out_the_prose(path):
-    text = printed(*session(path).first)
-    assert [claim for claim in CLAIMS[path.name[:2]] if not re.search(claim, text)] == [], text
+    assert answers
+    for exercise in answers:
+        assert (marks(first[exercise]), marks(next(cells))) == ({"✗"}, {"✓"}), exercise
 
 
 def test_the_students_own_engine_learns_and_a_slip_in_it_is_drawn():
