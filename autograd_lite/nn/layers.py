@@ -215,10 +215,11 @@ class _Checked(tuple[Value, ...]):
 
 
 def _as_inputs(x: Inputs, nin: int) -> tuple[Value, ...]:
-    inputs = _Checked([item if type(item) is Value else lift(item) for item in as_row(x)])
-    if len(inputs) != nin:
-        raise ValueError(f"the model takes {nin} inputs, but got {len(inputs)}")
-    return inputs
+    if type(x) is not _Checked:
+        x = _Checked([item if type(item) is Value else lift(item) for item in as_row(x)])
+    if len(x) != nin:
+        raise ValueError(f"the model takes {nin} inputs, but got {len(x)}")
+    return x
 
 
 def _linear_state(neurons: list[Neuron]) -> dict[str, Any]:
