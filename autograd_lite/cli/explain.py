@@ -16,7 +16,7 @@ from typing import Any
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.cli.formula_arguments import add_formula_arguments, read_formula
 from autograd_lite.files import write_whole
-from autograd_lite.typeset.explanation import LIMIT, solution
+from autograd_lite.typeset.explanation import LIMIT, explain
 
 FORMATS = {".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html", ".json": "json"}
 
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
             walk.find(options.wrt)  # a misspelt name is an error in every format
         text = json.dumps(_numbers(walk, options.level), indent=2)
     else:
-        document = solution(walk, options.mode, options.wrt, options.limit, options.level)
+        document = explain(walk.root, options.mode, options.wrt, options.limit, options.level)
         writers = {"markdown": document.markdown, "latex": document.latex, "text": document.__str__}
         text = document.html(standalone=True) if chosen == "html" else writers[chosen]()
     if options.output is None:

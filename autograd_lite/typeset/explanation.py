@@ -45,17 +45,7 @@ def explain(
     >>> print(str(explain(x**2)).splitlines()[-1])
     ∂f/∂x = 6
     """
-    return solution(Walkthrough(root), mode, wrt, limit, level)
-
-
-def solution(
-    walk: Walkthrough,
-    mode: str = "reverse",
-    wrt: Target = None,
-    limit: int | None = LIMIT,
-    level: str = "auto",
-) -> Document:
-    """`explain`, for a graph that has its walkthrough already."""
+    walk = Walkthrough(root)
     if mode not in ("reverse", "forward"):
         raise ValueError(f'mode is "reverse" or "forward", not {mode!r}')
     if limit is not None and limit < 1:
