@@ -130,6 +130,7 @@ def time_steps(train, batches, weights):
     first = seconds(1)
     result = np.ravel(weights()).tolist()
     again, epochs = seconds(1), 16
-    while (extra := seconds(1 + epochs) - again) < max(0.5, again):
-        epochs = int(epochs * min(16, 1.5 * max(0.5, again) / max(extra, 0.01)))
+    enough = max(0.5, 3 * again)
+    while (extra := seconds(1 + epochs) - again) < enough:
+        epochs = int(epochs * min(32, 1.3 * enough / max(extra, 0.01)))
     return {"first": first, "again": again, "each": extra / (epochs * batches), "result": result}

@@ -1,6 +1,7 @@
 """What `jit` takes, what it gives back, and what it refuses."""
 
 import copy
+import functools
 import itertools
 import pickle
 import subprocess
@@ -18,6 +19,7 @@ from numpy.testing import assert_allclose
 import autograd_lite as ag
 from autograd_lite import nn
 from autograd_lite.calculus.graph import is_stale
+from autograd_lite.compiler.passes import group
 
 
 def test_the_parents_are_the_value_arguments_and_then_what_is_closed_over():
@@ -161,6 +163,13 @@ def test_a_graph_past_the_limits_is_refused(compilations):
     with pytest.raises(ValueError, match=r"too large.*5,000,000 operands"):
         ag.jit(lambda x: ag.total([x] * 5_000_001))(1)
     assert not compilations
+
+
+def test_too_many_operations_one_after_another_are_refused(monkeypatch):
+    monkeypatch.setattr(group, "MOST_LOOPS", 50)
+    assert ag.jit(lambda xs: ag.total(map(ag.sin, xs)))([0] * 99).data == 0
+    with pytest.raises(ValueError, match=r"too large.*more than 50"):
+        ag.jit(lambda x: functools.reduce(lambda y, _: ag.sin(y), range(99), x))(0)
 
 
 def test_threads_share_a_compiled_function():
