@@ -11,7 +11,11 @@ from autograd_lite.engine import ops
 
 
 class Call(NamedTuple):
-    """One call of a kernel. If `per_row`, its depth is so many for each row of the tile."""
+    """One call of a kernel.
+
+    If `per_row`, its depth is so many for each row of the tile, and a tile that is not full may
+    have another `extra` table.
+    """
 
     kernel: Kernel
     table: Ints

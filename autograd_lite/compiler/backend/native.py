@@ -40,11 +40,7 @@ class Program:
         """After each batch, the code copies out `reported` cells, from the first output's on."""
         self.layout, self.reported = layout, reported
         machine, calls = layout.machine, chain(*layout.memory.calls.values())
-        tables = [
-            table.ravel()
-            for call in calls
-            for table in (call.table, call.extra, call.extra_if_not_full)
-        ]
+        tables = [x.ravel() for c in calls for x in (c.table, c.extra, c.extra_if_not_full)]
         self._tables = np.concatenate(tables).astype(np.int32)  # the code points into these
         self.llvm_ir = _write_module(layout, reported, self._tables.ctypes.data)
         target = llvm.Target.from_triple(llvm.get_process_triple())
@@ -66,9 +62,7 @@ class Program:
     def new_cells(self, shared: Sequence[float] | Floats = ()) -> Floats:
         """The memory for one run, with the constants and the first shared leaves in place."""
         layout = self.layout
-        block = np.zeros(
-            layout.memory.size + 2 * CACHE_LINE
-        )  # with room to align, and to read past
+        block = np.zeros(layout.memory.size + 2 * CACHE_LINE)  # room to align, and to read past
         cells = block[-block.ctypes.data % CACHE_LINE // 8 :]
         numbers = layout.program.numbers
         cells[layout.cell[list(numbers)]] = list(numbers.values())
