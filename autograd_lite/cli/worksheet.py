@@ -72,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
     if ids:
         print(f"Collect the answers as in {paths[-2]}, and keep {paths[-1].name} to mark them")
     if changed:
-        print(f"{len(changed)} student(s), such as {changed[0]}, now have a different problem")
+        print(f"These students now have a different problem: {', '.join(changed)}")
     others = {*key.parent.glob("sheet*.html"), *key.parent.glob("assignment.json")}
     if older := sorted(others.difference(paths)):
         print(f"This key is not for the {len(older)} older file(s) there, such as {older[0].name}")

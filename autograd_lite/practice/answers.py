@@ -11,6 +11,8 @@ from autograd_lite.formula import read_number
 
 MOST_CHARACTERS = 200  # in one number
 
+# A full stop, or a remark such as (3 d.p.).
+_ENDING = r"((,? | ?\()(to )?[0-9] ?(d\.? ?p|s\.? ?f|decimal places|sig\.? figs?)\.?\)?)?[ .,;]*$"
 # These patterns are sent to the quiz's page, so they must mean the same in JavaScript.
 # The first rewrites come before Unicode's own, which would turn 10⁻³ into 10−3 and 1½ into 11⁄2.
 RAISED = [(r"[⁰¹²³⁴-⁹⁺⁻]+", r"^(\g<0>)"), (r"[¼-¾⅐-⅞]", r" \g<0>")]
@@ -23,7 +25,7 @@ REWRITES = [
     (r"’", "'"),
     (r"^.*[=≈~]", ""),  # x = 16, or working that ends in its result
     (r"^[ ']*(about|approximately|approx\.?)? ?", ""),
-    (r"[ .,;]+$", ""),
+    (_ENDING, ""),
     (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"((\g<1>)/(\g<2>))"),
     (r"[\[{]", "("),
     (r"[\]}]", ")"),
@@ -127,6 +129,7 @@ def _read_array(typed: str, shape: tuple[int, ...]) -> Any:
     text = re.sub(r"^(\w+\.)?(array|tensor)|\\(begin|end)\{\w+\}|\$", "", text).strip()
     if len(text) <= MOST_CHARACTERS and re.search(NO_ANSWER, _tidy(text)):
         return None
+    text = re.sub(rf"(?<=[\])]){_ENDING}", "", text)
     text, turned = re.subn(r"(?<=[\])])\s*(\^\s*\{?(T|\\top)\}?|\.T|[Tᵀ⊤'’])$", "", text)
     # Brackets that part rows or hold the whole. Those of (1/2) or sqrt(2) stay.
     text = re.sub(r"[\[{]|^\((?=.*[\s,;])", " ", re.sub(r"(?<=[\]})])\s*,?\s*\(", ";(", text))
@@ -134,9 +137,13 @@ def _read_array(typed: str, shape: tuple[int, ...]) -> Any:
     lines = [_unwrapped(line) for line in lines if line.strip(" ()")]
     readings: list[Any] = []
     trouble = UnreadableError("write the rows in brackets, parted by ;, as in [1 2; 3 4]")
-    for commas_part in (True, False):  # else they are decimal commas
+    # Commas may part the entries, mark decimals, or part the rows as in [1 2, 3 4].
+    layouts = [[_cells(line, commas_part) for line in lines] for commas_part in (True, False)]
+    if len(lines) == 1:
+        layouts.append([_cells(row, False) for row in lines[0].split(",")])
+    for layout in layouts:
         try:
-            rows = [[_read_number(x, True) for x in _cells(line, commas_part)] for line in lines]
+            rows = [[_read_number(cell, True) for cell in row] for row in layout]
             rows = _rectangular([_rectangular(row) for row in rows])
         except UnreadableError:
             continue

@@ -13,6 +13,7 @@ from autograd_lite.engine.value import Value
 from autograd_lite.practice.answers import UnreadableError, fits, read_answer, shape_of
 from autograd_lite.practice.diagnosis import (
     CLOSE,
+    MISSHAPEN,
     NEGATED,
     NOT_ZERO,
     TRANSPOSED,
@@ -112,7 +113,7 @@ class _Paper:
             return Verdict(None, False, [], False, remark)
         if not answer.has_its_shape:
             wanted, got = _describe(target.shape), _describe(shape_of(numbers))
-            message = f"A gradient has the shape of {target.label}, {wanted}, but this is {got}."
+            message = f"{MISSHAPEN} {target.label}, {wanted}, but this is {got}."
             cause = f" {sentences(self.causes)}" if self.causes else ""
             return Verdict(numbers, False, [c.name for c in self.causes], False, message + cause)
         grades = list(map(self._grade, target.entries, flat(numbers)))

@@ -40,6 +40,7 @@ _OPERATIONS |= {"mul": "product", "dot": "product", "power": "power", "pow": "po
 CLOSE = "Close: your method is right, and the difference comes from rounding."
 NOT_ZERO = "This gradient is small, but it is not 0: keep more digits."
 UNREADABLE = "This answer could not be read"
+MISSHAPEN = "A gradient has the shape of"
 UNKNOWN = "No single known mistake explains this: check the arithmetic, a step at a time."
 
 

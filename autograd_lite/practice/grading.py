@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import mean, median
 
 from autograd_lite.formula import read_name
-from autograd_lite.practice.diagnosis import UNREADABLE
+from autograd_lite.practice.diagnosis import MISSHAPEN, UNREADABLE
 from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.mistakes import MISTAKES
 from autograd_lite.practice.report import Report
@@ -17,9 +17,13 @@ HEADER = ["id", "score", "mistake", "feedback"]
 
 _DERIVATIVE = re.compile(r"[∂d]\s*\S+\s*/\s*[∂d]\s*([^\s?:]+)")
 _SURE_DECIMAL_COMMA = re.compile(r"\s*[-−]?(0,\d+|\d+,(\d{1,2}|\d{4,}))\s*")
+_LOST_ZEROS = (
+    "Some unknown IDs are on the roster with zeros in front, which spreadsheets drop. Give the ID "
+    "column a number format with a 0 for each digit, such as 000000, save it, and mark again."
+)
 # Feedback is pasted into all manner of systems, so it keeps to the keyboard's signs.
 _KEYBOARD = str.maketrans(
-    {"∂": "d", "−": "-", "×": "*", "÷": "/", "ᵀ": "^T", "²": "^2", "σ": "sigma"}
+    {"∂": "d", "−": "-", "×": "x", "÷": "/", "ᵀ": "^T", "²": "^2", "σ": "sigma"}
 )
 
 
@@ -41,6 +45,9 @@ class ClassMarks:
         self.repeated: list[str] = []
         roster = {id_key(student): student for student in problems}
         id_column, columns = _id_column(responses, roster), _answer_columns(responses, self.asked)
+        typed = {id_key(row[id_column]) for row in responses.rows.values()}
+        shortened = {key.lstrip("0") for key in roster.keys() - typed if key.isdigit()}
+        self.has_lost_zeros = not shortened.isdisjoint(typed - roster.keys() - {""})
         lines: dict[str, list[int]] = {}
         for line, row in responses.rows.items():
             if (student := roster.get(id_key(row[id_column]))) is None:
@@ -88,7 +95,7 @@ class ClassMarks:
         if scores := [report.score for report in reports]:
             opening += (
                 f" Their mean score is {mean(scores):.2f}, the median is {median(scores):.2f},"
-                f" and {scores.count(1)} have full marks."
+                f" and {scores.count(1)} got full marks."
             )
         blocks: list[Block] = [Paragraph(opening)]
         if scores:
@@ -101,23 +108,29 @@ class ClassMarks:
         counts = Counter(report.mistake for report in reports if report.mistake)
         if rows := [[name, str(n), meanings[name]] for name, n in counts.most_common()]:
             blocks += [Heading("The commonest mistakes"), Table(["Mistake", "Students", ""], rows)]
-        unreadable = [
-            f"{student} ({label})"
-            for student, report in self.reports.items()
-            for label, verdict in report.verdicts.items()
-            if verdict.message.startswith(UNREADABLE)
-        ]
         notes = {
             "Unknown IDs, which are not on the roster": self.unknown,
             "Repeated IDs": self.repeated,
             "Not marked, and left with no score": list(self.unmarked),
             "Missing, with no response and a score of 0": self.missing,
-            "Answers that could not be read": unreadable,
+            "Answers that could not be read": self._told(UNREADABLE),
+            "Answers of the wrong shape, which may only be mistyped": self._told(MISSHAPEN),
         }
         listed = [Paragraph(f"{what}: {', '.join(who)}.") for what, who in notes.items() if who]
+        if self.has_lost_zeros:
+            listed.append(Paragraph(_LOST_ZEROS))
         if listed:
             blocks += [Heading("To look at"), *listed]
         return Document(blocks)
+
+    def _told(self, opening: str) -> list[str]:
+        """The answers that show no known mistake, and whose feedback begins with these words."""
+        return [
+            f"{student} ({label})"
+            for student, report in self.reports.items()
+            for label, verdict in report.verdicts.items()
+            if verdict.message.startswith(opening) and not verdict.mistakes
+        ]
 
 
 def _id_column(responses: Spreadsheet, roster: Mapping[str, str]) -> int:

@@ -1,16 +1,16 @@
 """The table of known mistakes: where each can be made, and what it does to the chain rule."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from autograd_lite.backprop import edges
+from autograd_lite.backprop.neurons import ACTIVATIONS
 from autograd_lite.backprop.steps import Step
 from autograd_lite.engine import ops
 from autograd_lite.practice import places
 from autograd_lite.practice.places import Places, any_of, everywhere, on_edges
-
-ACTIVATIONS = {ops.sigmoid, ops.tanh, ops.relu, ops.leaky_relu, ops.softplus}
 
 
 class Mistake(NamedTuple):
@@ -58,6 +58,17 @@ def is_activation(step: Step) -> bool:
     return step.position == 0 and (
         op in ACTIVATIONS or (ends_a_neuron and op not in (ops.neg, ops.identity))
     )
+
+
+def _at_activations(applies: places.Applies = is_activation) -> Places:
+    return any_of(places.on_layers(applies), on_edges(applies))
+
+
+def _scales_down(step: Step) -> bool:
+    """Whether the step goes through a constant such as a squared error's ½, or a mean's 1/n."""
+    op, operands = step.node.op, step.node.parents
+    is_scaling = op in (ops.mul, ops.times) or (op is ops.div and step.position == 0)
+    return is_scaling and operands[1 - step.position].op is ops.constant and 0 < abs(step.local) < 1
 
 
 def _slope_at_output(step: Step) -> float:
@@ -123,6 +134,12 @@ MISTAKES = [
         "leaving the exponent out {}: it comes down as a factor, so the derivative of x² is 2x.",
     ),
     Mistake(
+        "lost-fraction",
+        on_edges(_scales_down),
+        lambda step, upstream: upstream * math.copysign(1, step.local),
+        "leaving out a constant fraction {}: a factor such as 1/2 or 1/n stays in the derivative.",
+    ),
+    Mistake(
         "lost-sign",
         on_edges(_has_minus),
         lambda step, upstream: upstream * -step.local,
@@ -131,16 +148,23 @@ MISTAKES = [
     ),
     Mistake(
         "skipped-activation",
-        any_of(places.on_layers(is_activation), on_edges(is_activation)),
+        _at_activations(),
         lambda step, upstream: upstream,
         "leaving out the activation's derivative {}: multiply by it, as at any other node.",
     ),
     Mistake(
         "activation-at-output",
-        any_of(places.on_layers(is_activation), on_edges(is_activation)),
+        _at_activations(),
         lambda step, upstream: upstream * _slope_at_output(step),
         "taking the activation's derivative at its output {}: take it at the "
         "input, as σ'(z) and not σ'(σ(z)).",
+    ),
+    Mistake(
+        "input-for-output",
+        _at_activations(lambda step: step.node.op in (ops.sigmoid, ops.tanh)),
+        lambda step, upstream: upstream * step.node.op.partials(*[step.parent.data] * 2)[0],
+        "putting the activation's input in place of its output {}: the slopes a(1 − a) of σ and "
+        "1 − a² of tanh use the output a.",
     ),
     Mistake(
         "no-upstream",

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from autograd_lite.backprop.edges import Edge, softmax_position
+from autograd_lite.backprop.neurons import ACTIVATIONS
 from autograd_lite.backprop.steps import Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
-from autograd_lite.practice.mistakes import ACTIVATIONS
 from autograd_lite.practice.replay import Method
 from autograd_lite.practice.tolerance import Window, written
 
@@ -194,7 +194,7 @@ def _operate(
     if op is ops.softmax:
         op = _softmax(softmax_position(node))
     corners = _corners(operands)
-    part = "activations" if node.op in ACTIVATIONS | _EXPONENTIAL else "values"
+    part = "activations" if node.op in (*ACTIVATIONS, *_EXPONENTIAL) else "values"
     out = habit.apply(part, Interval.around(op.forward(*xs) for xs in corners), node.op)
     slopes = [op.partials(*xs, end) for xs in corners for end in {out.low, out.high}]
     return out, [Interval.around(column) for column in zip(*slopes, strict=True)]

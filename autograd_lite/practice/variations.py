@@ -30,6 +30,7 @@ _MOST_DRAWS = 500  # for one sheet
 _MOST_CANDIDATES = 20
 _MOST_SCREENED = 4
 _NEARLY_ZERO = 1e-12
+_FLAT = 0.05  # a smaller slope has only one digit left at two decimals
 _LABEL = re.compile(r"(y|t|label|target)(_?\d+|_true)?", re.I)
 _LOSS = re.compile(r"[LJEC]|loss|cost", re.I)
 _SAMPLES = {"class": "0", "vector": '"[1; 2]"', "matrix": '"[1 2; 3 4]"'}
@@ -100,34 +101,43 @@ class Variations:
             ]
             if prod(map(len, choices)) >= 4 * len(seeds):
                 break
-        chosen: dict[tuple[float, ...], None] = {}
+        chosen: dict[tuple[float, ...], Exercise] = {}
+        taken: set[tuple[str, ...]] = set()
         for seed in seeds:
             rng = random.Random(f"formula {seed}")
             draws = (tuple(pick(rng, options) for options in choices) for _ in range(_MOST_DRAWS))
             with quietly():
-                best = self._best(numbers for numbers in draws if numbers not in chosen)
+                best = self._best((numbers for numbers in draws if numbers not in chosen), taken)
             if best is None:
                 raise ValueError(
                     f"only {len(chosen)} of {len(seeds)} sets of inputs were found that give "
                     "finite numbers and gradients that are mostly not zero, away from any kink: "
                     "give example values that do, such as x=0.5"
                 )
-            chosen[best] = None
-        return [Exercise.of_formula(self.formula, self._values(x), self.asked) for x in chosen]
+            chosen[best] = Exercise.of_formula(self.formula, self._values(best), self.asked)
+            taken.add(_as_written(chosen[best]))
+        return list(chosen.values())
 
-    def _best(self, draws: Iterator[tuple[float, ...]]) -> tuple[float, ...] | None:
-        """Prefer gradients of a moderate size, and then numbers that tell mistakes apart."""
-        rated = ((self._extremes(numbers), numbers) for numbers in draws)
+    def _best(
+        self, draws: Iterator[tuple[float, ...]], taken: Collection[tuple[str, ...]]
+    ) -> tuple[float, ...] | None:
+        """Prefer numbers with no drawback, and then those that tell mistakes apart."""
+        rated = ((self._drawbacks(numbers, taken), numbers) for numbers in draws)
         valid = islice(((n, numbers) for n, numbers in rated if n is not None), _MOST_CANDIDATES)
         flaws: dict[tuple[float, ...], tuple[int, int]] = {}
-        for extremes, numbers in valid:
-            flaws[numbers] = (extremes, 0 if extremes else coincidences(self._build, numbers))
+        for drawbacks, numbers in valid:
+            flaws[numbers] = (drawbacks, 0 if drawbacks else coincidences(self._build, numbers))
             if flaws[numbers] == (0, 0) or sum(not n for n, _ in flaws.values()) == _MOST_SCREENED:
                 break
         return min(flaws, key=flaws.__getitem__, default=None)
 
-    def _extremes(self, numbers: Sequence[float]) -> int | None:
-        """How many gradients are tiny or huge, or None if the numbers will not do at all."""
+    def _drawbacks(
+        self, numbers: Sequence[float], taken: Collection[tuple[str, ...]]
+    ) -> int | None:
+        """How many things are amiss with these numbers, or None if they will not do at all."""
+        values = self._values(numbers)
+        if any(_is_symmetric(values[name]) for name in self.varied):
+            return None
         problem = Exercise(self._build(numbers), self.asked)
         steps = problem.walk.steps
         answers = [x for target in problem.targets for x in target.gradients(problem.walk)]
@@ -142,7 +152,9 @@ class Variations:
         finals = (
             step.after for step in steps if step.final and (step.after or not step.parent.entry)
         )
-        return sum(not 5e-3 < abs(gradient) < 1e4 for gradient in finals)
+        extremes = sum(not 5e-3 < abs(gradient) < 1e4 for gradient in finals)
+        saturated = sum(s.node.op in (ops.sigmoid, ops.tanh) and s.local < _FLAT for s in steps)
+        return extremes + saturated + (_as_written(problem) in taken)
 
     def _values(self, numbers: Sequence[float]) -> dict[str, Any]:
         values, remaining = dict.fromkeys(self.roles, 1.0) | self.examples, iter(numbers)
@@ -170,6 +182,17 @@ class Variations:
         has_the_use = any(p.op in (ops.log, ops.softplus) for n in products for p in n.parents)
         signs = (has_the_name, has_the_use)
         return any(signs) if name in self.examples else all(signs)
+
+
+def _as_written(problem: Exercise) -> tuple[str, ...]:
+    """The answers to three digits, as one student would copy them from another."""
+    return tuple(f"{x:.3g}" for target in problem.targets for x in target.gradients(problem.walk))
+
+
+def _is_symmetric(value: Any) -> bool:
+    """Whether it is a matrix that equals its transpose, and so would hide a missing one."""
+    is_matrix = len(shape_of(value)) == 2 and len(value) > 1
+    return is_matrix and value == list(map(list, zip(*value, strict=True)))
 
 
 def _formula_and_examples(

@@ -161,10 +161,12 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
     for k, sheet in enumerate(sheets, 1):
         groups.setdefault(tuple(sheet.problem.asked), []).append((k, sheet))
     tables = [table for group in groups.values() for table in _answer_tables(group)]
+    wrong = [_wrong_answers(sheet.problem) for sheet in sheets]
+    legend = [[m.name, m.summary] for m in MISTAKES if any(m.name in found for found in wrong)]
     rest: list[Block] = [
         Heading("The rest of this key"),
         Paragraph("Each sheet follows by its number, with its working and with these mistakes:"),
-        Table(["Name", "The mistake"], [[mistake.name, mistake.summary] for mistake in MISTAKES]),
+        Table(["Name", "The mistake"], legend),
     ]
     sections = [
         _section("summary", f"{title}: all the answers", "", [Document([*tables, *rest]).html()])
@@ -172,7 +174,7 @@ def _key(sheets: Sequence[Sheet], title: str) -> str:
     for k, (problem, student, note) in enumerate(sheets, 1):
         parts = [
             _figure(problem, "gradients"),
-            _wrong_answers(problem).html(),
+            _wrong_tables(problem, wrong[k - 1]).html(),
             problem.solution().html(),
         ]
         beside = escape_html(" · ".join(filter(None, [student, note])))
@@ -212,7 +214,7 @@ def _across(targets: Sequence[Target]) -> list[list[int]]:
     return runs
 
 
-def _wrong_answers(problem: Exercise) -> Document:
+def _wrong_answers(problem: Exercise) -> dict[str, list[Piece]]:
     """What each mistake gives at the widest place where it shows. Right answers are left out."""
     walk, targets = problem.walk, problem.targets
     marker = Marker(walk)
@@ -231,6 +233,11 @@ def _wrong_answers(problem: Exercise) -> Document:
             if any(cells):
                 found[mistake.name] = cells
                 break
+    return found
+
+
+def _wrong_tables(problem: Exercise, found: dict[str, list[Piece]]) -> Document:
+    walk, targets = problem.walk, problem.targets
     tables = [
         Table(
             ["The mistake", *(targets[k].symbol(walk) for k in columns)],

@@ -160,3 +160,16 @@ def test_a_homework_from_the_roster_to_the_marks(mark, tmp_path, kind):
     rows, _ = mark("\n".join([header, *lines]))
     assert [row["mistake"] for row in rows] == ["", mistake, ""]
     assert (rows[0]["score"], rows[2]["score"]) == ("1", "0")
+
+
+def test_ids_that_a_spreadsheet_took_for_numbers_are_explained_but_not_guessed(mark):
+    rows, printed = mark(CLEAN.replace("007", "7"))
+    assert brief(rows)[2] == ("007", "0", "")
+    assert "with zeros in front" in printed
+    assert "with zeros in front" not in mark(CLEAN.replace("007", "8"))[1]
+
+
+def test_an_answer_of_the_wrong_shape_is_listed_for_the_teacher(mark):
+    rows, printed = mark(CLEAN.replace("[24 8; 6 2]", "[24, 8, 6, 2]"))
+    assert "a 2x2 matrix, but this is a vector of 4" in rows[2]["feedback"]
+    assert "may only be mistyped: 007 (w)" in printed

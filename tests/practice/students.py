@@ -21,6 +21,8 @@ MISTAKES = [
     "wrong-sign",
     "softmax-no-target",
     "missing-transpose",
+    "lost-fraction",
+    "input-for-output",
 ]
 HABITS = ["everything", "forward only", "results only", "all but the last", "now and then"]
 
@@ -128,12 +130,16 @@ def _slopes(student, node, xs, out):
     if operation in ("dot", "mul"):
         n = len(xs) // 2
         has_number = any(parent.op.name == "constant" for parent in node.parents)
+        if has_number and n == 1 and 0.5 in xs and slips("lost-fraction"):
+            return [1, 1]
         own = not has_number and slips("unswapped-product")
         return (xs[: 2 * n] if own else xs[n : 2 * n] + xs[:n]) + [1] * (len(xs) % 2)
     if operation == "add":
         return [1, 1]
     if operation == "power":
         return [(1 if slips("lost-exponent") else xs[1]) * xs[0] ** (xs[1] - 1), 0]
+    if operation == "div" and node.parents[1].op.name == "constant" and slips("lost-fraction"):
+        return [math.copysign(1, xs[1]), 0]
     if operation in ("sub", "div"):
         minus = 1 if node.parents[1].op.name != "constant" and slips("lost-sign") else -1
         return [1, minus] if operation == "sub" else [1 / xs[1], minus * xs[0] / xs[1] ** 2]
@@ -141,6 +147,8 @@ def _slopes(student, node, xs, out):
         return [1]
     if slips("activation-at-output"):
         out = student.write(_value(student, operation, [out]), "value")
+    if slips("input-for-output"):
+        out = xs[0]
     return [student.write(out * (1 - out) if operation == "sigmoid" else 1 - out**2, "detail")]
 
 
@@ -159,7 +167,8 @@ def _by_line(student, problem):
     def through_loss(output):
         is_reversed = "y -" in text
         error = given["y"] - output if is_reversed else output - given["y"]
-        delta = error * (1 if slips("lost-exponent") else 2) * (0.5 if "/ 2" in text else 1)
+        half = 0.5 if "/ 2" in text and not slips("lost-fraction") else 1
+        delta = error * (1 if slips("lost-exponent") else 2) * half
         return -delta if is_reversed and not slips("lost-sign") else delta
 
     if "cross_entropy" in text:

@@ -35,6 +35,9 @@ def test_pytorchs_gradients_are_right_and_their_negatives_are_named(case):
         ag.array([[24, 0], [-6, 0]]),
         "[24 0; -6 0]",
         "[24,0;-6,0]",
+        "[24 0, -6 0]",
+        "[24 0; -6 0].",
+        "[24 0; -6 0] (3 d.p.)",
         "24 0; −6 0",
         "24, 0\n-6, 0",
         "[[24, 0], [-6, 0]]",
@@ -123,3 +126,16 @@ def test_an_array_is_its_own_key_and_an_unused_entry_has_the_gradient_zero():
     v = ag.array([2, 3, 4], "v")
     assert ag.check(v[0] * v[1], {v: [3, 2, 0]}, required=v)[v].correct
     assert not ag.check(v[0] * v[1], {"v": [3, 2, 1]}).ok
+
+
+@pytest.mark.parametrize("loss", ["‖r‖^2 / 2", "1/2 * ‖r‖^2", "0.5 * sum(r^2)", "mean(r^2)"])
+def test_a_forgotten_fraction_is_not_taken_for_a_missing_upstream_gradient(loss):
+    root = ag.from_formula(FORMULA.replace("‖r‖^2 / 2", loss), **VALUES)
+    report = ag.check(root, {label: 2 * np.array(x) for label, x in RIGHT.items()})
+    assert report.mistake == "lost-fraction"
+
+
+def test_the_slope_of_tanh_worked_out_from_its_input_is_named():
+    z, v = np.array([0.4, -0.7]), np.array([2, 3])
+    root = ag.from_formula("h = tanh(z); L = v · h", z=z, v=v)
+    assert ag.check(root, {"z": v * (1 - z**2)}).mistake == "input-for-output"

@@ -117,3 +117,16 @@ def test_lines_of_numbers_vary_only_if_nothing_else_can():
     assert problems[0].asked == ["W", "x"]
     assert len({str(problem.values["W"]) for problem in problems}) > 1
     assert column(vary("k = 3; f = k*x*y", 5), "k") == [3] * 5
+
+
+def test_no_slope_rounds_away_and_no_matrix_hides_a_missing_transpose():
+    examples = {"W": [[0.5, 0.3], [0.2, 0.4]], "x": [2, 3], "V": [[1, 2], [3, 4]]}
+    for problem in vary("h = tanh(W x); L = ‖V h‖^2", 20, **examples):
+        W, x, V = (np.array(problem.values[name]) for name in "WxV")
+        assert min(1 - np.tanh(W @ x) ** 2) >= 0.05
+        assert V[0, 1] != V[1, 0]
+
+
+def test_students_with_different_numbers_have_different_answers():
+    problems = vary("(a + b)^2 * c", 20, ask=["a"], a=5, b=6, c=7)
+    assert len({2 * (p.values["a"] + p.values["b"]) * p.values["c"] for p in problems}) == 20
