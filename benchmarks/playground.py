@@ -49,7 +49,8 @@ def median_wait(student, name, texts):
 
 def measure(browser, address):
     page = browser.new_page(**LAPTOP)
-    page.route("https://**/*", stand_in_for_cdn())
+    if address.startswith("file:"):  # a route would hold up each request to the server too
+        page.route("https://**/*", stand_in_for_cdn())
     page.goto(address)
     times = {"The first picture": page.evaluate(FIRST_PICTURE)}
     page.wait_for_selector("#python-status:empty", state="attached", timeout=120_000)

@@ -10,6 +10,7 @@ from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.drawing import draw
 from autograd_lite.diagram.levels import levels_for
+from autograd_lite.engine.arrays import array
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula, FormulaError
 from autograd_lite.playground.descent import descend, nudge
@@ -103,10 +104,7 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
     if "descend" in request:
         reply["descend"] = descend(formula, values, **request["descend"])
         values = reply["descend"].pop("values")
-    reply["inputs"] = [
-        {"name": name, "label": as_unicode(name), "value": value, "class": roles[name] == "class"}
-        for name, value in values.items()
-    ]
+    reply["inputs"] = [_described(name, value, roles[name]) for name, value in values.items()]
 
     caught.clear()  # only the graph on show should warn, not those that were tried
     graph = formula.build(dict.fromkeys(others, 0) | values, MOST_WORK)
@@ -126,6 +124,17 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
     reply["scene"] = page_data(walk, **view, quiz=bool(request.get("quiz")))
     if "nudge" in request:
         reply["nudge"] = nudge(formula, values, **request["nudge"])
+
+
+def _described(name: str, value: Any, role: str) -> dict[str, Any]:
+    labels = [entry.label for entry in array(value, name).entries] if shape_of(value) else [name]
+    return {
+        "name": name,
+        "label": as_unicode(name),
+        "entries": [as_unicode(label or name) for label in labels],
+        "value": value,
+        "class": role == "class",
+    }
 
 
 def _check_size(values: list[Any]) -> None:

@@ -92,6 +92,14 @@ def test_a_result_outside_a_domain_is_drawn_with_a_warning():
             assert "scene" in reply
 
 
+def test_a_cell_is_named_as_its_entry_is_in_the_working():
+    nudge = {"name": "b1", "index": 1, "was": 0}
+    reply = answer({"formula": "L = sum(b1)", "values": {"b1": [1, 2]}, "nudge": nudge})
+    label = reply["inputs"][0]["entries"][1]
+    assert label != "b₁₂"
+    assert reply["nudge"][0][0] == f"{label} was nudged"
+
+
 def test_a_level_chosen_for_another_formula_is_dropped():
     assert answer({"formula": "f = x y", "view": {"level": "neuron"}})["scene"]["level"] == "op"
 

@@ -77,20 +77,19 @@ export class InputGrids {
     return grid;
   }
 
-  makeCells(grid, { name, label, value }) {
+  makeCells(grid, { name, entries, value }) {
     const sizes = sizesOf(value);
     const columns = sizes[1] ?? 1;
     grid.shape = grid.shapeBox.value = shapeText(value);
     grid.cells = entriesOf(value).map((_, index) => {
       const place = [Math.floor(index / columns) + 1, (index % columns) + 1];
       const subscript = place.slice(0, sizes.length).join();
-      const small = subscript.replace(/\d/g, (digit) => "₀₁₂₃₄₅₆₇₈₉"[digit]);
       const box = element("input", {
         ariaLabel: subscript ? `${name}_${subscript}` : name,
         autocomplete: "off",
         spellcheck: false,
       });
-      return this.listen({ name, index, label: label + small, box });
+      return this.listen({ name, index, label: entries[index], box });
     });
     grid.table.style.setProperty("--columns", columns);
     grid.table.replaceChildren(...grid.cells.map((cell) => cell.box));

@@ -29,7 +29,8 @@ function linkedState() {
 async function share() {
   const address = addressOf(session.shareable);
   const isLocal = location.protocol === "file:" || !embedded.python.worker;
-  const reach = isLocal ? " It works on this computer alone; see autograd-lite play -o." : "";
+  const page = embedded.python.worker ? "this page" : "the page that autograd-lite play -o writes";
+  const reach = isLocal ? ` It works on this computer alone: for others, upload ${page}.` : "";
   try {
     await navigator.clipboard.writeText(address);
     announce(`The link to all that you see is copied.${reach}`);
