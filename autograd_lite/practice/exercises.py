@@ -37,8 +37,7 @@ _DEFINITIONS = {
     r"\b(relu)\(": r"\1(t) = max(0, t)",
     r"\b(softplus)\(": r"\1(t) = ln(1 + exp(t))",
     r"\b(sin|cos|tan)\(": "angles are in radians",
-    r"\b(softmax|cross_entropy)\(": "softmax(t) is exp(t) over the sum of its entries, "
-    "or for a matrix of each row's",
+    r"\b(softmax|cross_entropy)\(": "softmax(t) = exp(t)/sum(exp(t)), row by row in a matrix",
     r"\bcross_entropy\(": "cross_entropy(t, y) is −ln of softmax(t) at the class y, "
     "which is one-hot or counts from 0",
     r"\w\[": "an index in square brackets counts from 0",
