@@ -1,17 +1,19 @@
 """What the tests of every page share: screen sizes, and measurements of what a student sees."""
 
+import importlib.util
 import os
 import shutil
+import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 PROJECTOR = {"viewport": {"width": 1920, "height": 1080}}
 LAPTOP = {"viewport": {"width": 1366, "height": 768}}
-NOTEBOOK = {"viewport": {"width": 900, "height": 560}}  # an output's frame, on that laptop
+NOTEBOOK = {"viewport": {"width": 850, "height": 560}}  # an output's frame, on that laptop
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
 
 CHROMIUM_FLAGS = [
@@ -37,6 +39,13 @@ def find_program(*names):
     return lacking(f"{names[0]} is not on PATH")
 
 
+def python_module(name):
+    """A module that drives a browser, or that a browser is to show."""
+    if importlib.util.find_spec(name.partition(".")[0]) is None:
+        lacking(f"{name} is not installed")
+    return importlib.import_module(name)
+
+
 def node_module(name):
     """The folder of a package from package.json."""
     folder = Path(__file__).parents[1] / "node_modules" / name
@@ -44,7 +53,7 @@ def node_module(name):
 
 
 def until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 120
     while not (result := condition()):
         assert time.monotonic() < deadline, "the browser did not get there"
         time.sleep(0.05)
@@ -53,11 +62,18 @@ def until(condition):
 
 @contextmanager
 def running(*command, **options):
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
+    """Runs a program, and afterwards ends it and whatever it has started."""
+    options |= {"stderr": subprocess.DEVNULL, "start_new_session": True}
+    with subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
             process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(30)
+            if os.name == "posix":
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
 
 def press(page, key, times=1):

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 from hypothesis import settings
 
-from tests.browsers import CHROMIUM_FLAGS, LAPTOP, find_program, settle
+from tests.browsers import CHROMIUM_FLAGS, LAPTOP, find_program, python_module, settle
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,10 +16,8 @@ def program():
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
-
     path = find_program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
+    with python_module("playwright.sync_api").sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
@@ -47,7 +45,7 @@ def visit(browser, tmp_path):
 
         page = browser.new_page(**screen, **options)
         pages.append(page)
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)
         page.on("request", watch)

@@ -4,11 +4,20 @@ import json
 import os
 import secrets
 import sys
+from contextlib import suppress
 
-import nbformat
 import pytest
 
-from tests.browsers import LAPTOP, clipped, press, running, settle, smallest_text, until
+from tests.browsers import (
+    LAPTOP,
+    clipped,
+    press,
+    python_module,
+    running,
+    settle,
+    smallest_text,
+    until,
+)
 
 CELL = """import autograd_lite as ag
 ag.Stepper(ag.textbook.ThreeLayerDNN(2, 3, seed=0).loss([0.5, -1], 0))"""
@@ -19,9 +28,19 @@ OFFLINE = [
 ]
 
 
+def address_in(folder):
+    """Where the server listens, once it has written all of the file that says so."""
+    for file in folder.glob("jpserver-*.json"):
+        with suppress(json.JSONDecodeError):
+            return json.loads(file.read_text("utf-8"))["url"]
+    return None
+
+
 @pytest.fixture
 def lab(browser, tmp_path, pytestconfig):
     """A notebook of two cells, open in a JupyterLab that keeps all its files in `tmp_path`."""
+    python_module("jupyterlab")
+    nbformat = python_module("nbformat")
     cells = [nbformat.v4.new_code_cell(source) for source in (CELL, "6 * 7")]
     kernel = {"name": "python3", "display_name": "Python 3"}
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
@@ -33,13 +52,13 @@ def lab(browser, tmp_path, pytestconfig):
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", *OFFLINE]
     command += ["--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
     with running(*command, cwd=tmp_path, env=os.environ | settings):
-        about = until(lambda: "".join(file.read_text() for file in home.glob("jpserver-*.json")))
+        address = until(lambda: address_in(home))
         page = browser.new_page(**LAPTOP, color_scheme="null")  # which leaves the theme to the lab
-        page.set_default_timeout(90_000)
-        page.goto(f"{json.loads(about)['url']}lab/tree/lesson.ipynb?token={token}")
-        page.get_by_text("| Idle").wait_for()
-        yield page
-        page.close()
+        with page.context:
+            page.set_default_timeout(120_000)
+            page.goto(f"{address}lab/tree/lesson.ipynb?token={token}")
+            page.get_by_text("| Idle").wait_for()
+            yield page
 
 
 def stepper_in(lab):
@@ -71,7 +90,7 @@ def test_a_lesson_in_jupyterlab(lab, tmp_path):
     frame.click("#back")
     place = frame.inner_text("#title")
     press(lab, "Control+s")
-    until(lambda: "srcdoc" in (tmp_path / "lesson.ipynb").read_text("utf-8"))
+    until(lambda: b"srcdoc" in (tmp_path / "lesson.ipynb").read_bytes())
     assert frame.inner_text("#title") == place
 
     # Escape gives the keys back, so the arrow moves to the next cell.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import autograd_lite as ag
-from tests.browsers import find_program, running, until
+from tests.browsers import find_program, python_module, running, until
 from tests.stepper.graphs import classifier
 
 RIGHT, END = "\ue014", "\ue010"  # WebDriver's names for these keys
@@ -40,6 +40,9 @@ class Firefox:
         self.send("SetWindowRect", width=1366, height=850)
         self.send("Navigate", url=address)
 
+    def refresh(self):
+        self.send("Refresh")
+
     def execute_script(self, script):
         return self.send("ExecuteScript", script=script, args=[])["value"]
 
@@ -61,10 +64,9 @@ def firefox(folder):
 
 @contextmanager
 def webkit(_):
-    from selenium import webdriver
-
     # Selenium looks for no download when it is told where the driver is.
     driver, screen = find_program("WebKitWebDriver"), find_program("Xvfb")
+    webdriver = python_module("selenium.webdriver")
     options = webdriver.WebKitGTKOptions()
     with running(screen, "-displayfd", "1", "-nolisten", "tcp", stdout=subprocess.PIPE) as server:
         display = {"DISPLAY": f":{server.stdout.readline().decode().strip()}"}
@@ -117,5 +119,6 @@ def test_stepping_paths_levels_and_a_reload(start, tmp_path: Path):
         wait_for("#paths-title", "paths from")
         click(browser, "#levels [value=op]")
         wait_for("#levels [aria-pressed=true]", "Operations")
-        ask("void (document.querySelector('#levels').replaceChildren(), location.reload())")
+        ask("document.querySelector('#levels').replaceChildren()")
+        browser.refresh()
         wait_for("#levels [aria-pressed=true]", "Operations")
