@@ -114,6 +114,8 @@ class Scenes:
 
     def _make_script(self, timeline: Timeline) -> Json:
         script = script_data(timeline) | {"is_partial": self.wrt is not None, "quiz": None}
+        if self.has_paths:
+            script["moments"][0]["remark"] += " Click or tap a number in the picture for its paths."
         if self.quiz:
             from autograd_lite.practice.quiz import quiz_data
 

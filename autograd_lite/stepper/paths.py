@@ -1,18 +1,20 @@
 """A node's paths, as the page lists them. A path is a list of indices into the graph's edges."""
 
+from collections.abc import Iterator
 from itertools import islice
+from math import prod
 from typing import Any
 
+from autograd_lite.backprop.edges import Edge
 from autograd_lite.backprop.expressions import add_up, equal, number, remark, shortened
 from autograd_lite.backprop.names import show_number
-from autograd_lite.backprop.paths import MOST_LISTED
+from autograd_lite.backprop.paths import MOST_LISTED, Route
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram
+from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
 from autograd_lite.typeset.maths import as_mathml, as_text
 from autograd_lite.typeset.names import as_unicode
-
-MOST_DEFINED = 8
 
 
 def edges_data(diagram: Diagram) -> dict[str, Any]:
@@ -28,7 +30,7 @@ def edges_data(diagram: Diagram) -> dict[str, Any]:
         }
         for step in walk.steps
     ]
-    return {"edges": edges}
+    return {"edges": edges, "by_operation": diagram.level == "op"}
 
 
 def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
@@ -46,10 +48,6 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
     total = equal(walk.equations.gradient(node), added, paths.total)
     if len(terms) > 1:
         total = remark(total, about)
-    # A result inside a line has a made-up name, which the picture may not show.
-    unnamed = dict.fromkeys(
-        n for route in routes for n in route.nodes[:-1] if n.parents and not n.label
-    )
     place = walk.by_line.place(node)
     return {
         "name": name,
@@ -57,12 +55,29 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
         "maths": as_mathml(walk.equations.name(node)),
         "title": title,
         "routes": [
-            ([index[edge] for edge in route.edges], _shown(route.product)) for route in routes
+            (
+                [index[edge] for edge in route.edges],
+                [(index[edge], _shown(local)) for edge, local in _line_by_line(walk, route)],
+                _shown(route.product),
+            )
+            for route in routes
         ],
         "sum": as_mathml(total),
-        "where": [as_mathml(walk.equations.definition(n)) for n in islice(unnamed, MOST_DEFINED)],
         "spoken": as_text(total),
     }
+
+
+def _line_by_line(walk: Walkthrough, route: Route) -> Iterator[tuple[Edge, float]]:
+    """The edges at which a path reaches a line's result, each with that line's local derivative.
+
+    The results inside a line have made-up names, which only the picture of operations shows.
+    """
+    factors = []
+    for node, edge, factor in zip(route.nodes[1:], route.edges, route.factors, strict=True):
+        factors.append(factor)
+        if node.label or node is walk.root or walk.by_line.place(node):
+            yield edge, 0.0 if any(each is OFF for each in factors) else prod(factors)
+            factors = []
 
 
 def _shown(value: float) -> str:

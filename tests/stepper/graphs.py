@@ -25,6 +25,27 @@ def classifier():
     )
 
 
+def rnn():
+    lines = [f"h{t} = tanh(w*h{t - 1} + u*x{t})" for t in (1, 2, 3)]
+    formula = "; ".join([*lines, "L = (h3 - y)^2/2"])
+    return ag.from_formula(formula, w=0.5, u=1, h0=0.2, x1=1, x2=-1, x3=0.5, y=1)
+
+
+def attention():
+    return ag.from_formula(
+        "Q = X A; K = X B; S = Q K^T / sqrt(2); P = softmax(S); O = P X; L = sum(O)",
+        X=[[1, 0], [0.5, 1], [-1, 2]],
+        A=[[1, 0.5], [0, 1]],
+        B=[[0.3, -1], [1, 0]],
+    )
+
+
+def long_names():
+    rate = ag.Value(3, "the_learning_rate_of_the_second_hidden_layer_after_the_warmup_" * 2)
+    product = (rate * 2).named("a name of some eighty characters, " * 2 + "with spaces")
+    return (product + rate).named("L")
+
+
 def batch():
     """A lecture's usual example: a 3-4-4-1 network and its loss over four rows."""
     model = nn.MLP(3, [4, 4, 1], activation="tanh", seed=0)

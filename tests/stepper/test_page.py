@@ -8,7 +8,7 @@ import autograd_lite as ag
 from autograd_lite import Value, nn, textbook
 from autograd_lite.typeset.names import as_unicode
 from tests.browsers import LAPTOP, PHONE, press, settle
-from tests.stepper.graphs import batch, classifier, dnn, fan_out
+from tests.stepper.graphs import batch, classifier, dnn, fan_out, rnn
 
 LABELS = ["w_{1}", "x<0", "<a> <b>", "\\theta", "a\\", "a:b", "&amp;", '"q"', "权重", "</script>"]
 
@@ -44,6 +44,11 @@ def click_value(page, node):
 
 def products(page):
     return [number(text.split()[-1]) for text in page.locator(".product").all_inner_texts()]
+
+
+def stop_the_clock(page):
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
 
 
 def view(page):
@@ -115,7 +120,7 @@ def test_arrays_go_line_by_line_and_the_current_line_is_marked(visit):
     assert title(page) == "Backward 5 of 7: from z to W"
     assert "∂L/∂W = ∂L/∂z xᵀ" in page.text_content("[aria-live]")
     assert page.locator("#working mtable").count() == 3
-    assert page.locator("#lines [value=z] + p .equation").all_text_contents() == ["∂L/∂W=∂L/∂zxT"]
+    assert page.locator("#lines [value=z] + p .equation").all_text_contents() == ["∂L∂W=∂L∂zxT"]
     assert "3.81" in slots(page, "gradient", "final")
 
 
@@ -141,7 +146,7 @@ def test_a_change_of_level_keeps_the_place_in_the_pass(visit):
 
 def test_play_the_slider_and_stepping_by_node(visit):
     page = visit(ag.Stepper(fan_out()))
-    page.clock.install()
+    stop_the_clock(page)
     page.click("#play")
     page.clock.run_for(60_000)
     assert (page.input_value("#slider"), page.inner_text("#play")) == ("9", "Play")
@@ -156,7 +161,7 @@ def test_play_the_slider_and_stepping_by_node(visit):
 
 def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(visit):
     page = visit(ag.Stepper(fan_out()))
-    page.clock.install()
+    stop_the_clock(page)
     press(page, "ArrowRight", 3)
     page.click("#back")
     press(page, "Space")
@@ -231,6 +236,26 @@ def test_an_entry_of_a_matrix_leads_to_its_scalar_paths_and_steps(visit):
     page.get_by_label("Follow").select_option("")
     settle(page)
     assert "?" not in page.text_content("#picture")
+
+
+def test_a_path_stops_only_at_what_the_picture_shows(visit):
+    root = rnn()
+    page = visit(ag.Stepper(root, "line"))
+    page.click("#toggle-table")
+    page.click("#rows [value=w]")
+    settle(page)
+    first = page.locator("#paths li").first
+    assert first.locator("math").all_text_contents() == ["w", "h1", "h2", "h3", "L"]
+    h = {node.label: node.data for node in ag.topological_order(root)}
+    slopes = [1 - h[name] ** 2 for name in ("h1", "h2", "h3")]
+    expected = [slopes[0] * h["h0"], slopes[1] * h["w"], slopes[2] * h["w"], h["h3"] - h["y"]]
+    factors = first.locator(".factor").all_text_contents()
+    assert list(map(number, factors)) == pytest.approx(expected, 1e-3)
+    page.get_by_role("button", name="Operations").click()
+    settle(page)
+    page.click("#rows [value=w]")
+    settle(page)
+    assert first.locator(".factor").count() == 12
 
 
 def test_a_weight_that_four_rows_share_gets_four_contributions_each_in_sight(visit):
@@ -339,8 +364,8 @@ def test_labels_stay_text_even_inside_a_notebook_frame(visit):
     stepper = ag.Stepper(root)
     framed = visit('<meta charset="utf-8">' + stepper._repr_html_()).frames[1]
     for page in (visit(stepper), framed):
+        page.wait_for_selector("#title:not(:empty)")
         page.click("#toggle-table")
-        page.wait_for_selector("#rows tr")
         assert list(table(page)) == [*labels, root.label]
         assert page.locator("img, b").count() == 0
         for k, label in enumerate(labels):

@@ -14,7 +14,7 @@ from tests.browsers import (
     settle,
     smallest_text,
 )
-from tests.stepper.graphs import batch, classifier, dnn
+from tests.stepper.graphs import attention, batch, classifier, dnn, long_names, rnn
 
 SCREENS = {"projector": PROJECTOR, "laptop": LAPTOP, "notebook": NOTEBOOK, "phone": PHONE}
 
@@ -76,6 +76,49 @@ def test_stepping_by_node_shows_all_of_the_working(visit, screen):
     assert page.locator("#working .equation").count() == 18
     assert is_all_in_sight(page)
     assert clipped(page) == []
+
+
+def nested_fractions():
+    formula = "z = w*x + b; p = 1/(1 + exp(-z)); q = 1/(1 + 1/p); r = sqrt(q)/2; L = (r - y)^2/2"
+    return ag.from_formula(formula, w=1, x=2, b=0, y=1)
+
+
+@pytest.mark.parametrize("build", [rnn, attention, nested_fractions])
+def test_the_strip_cuts_through_no_line_and_shows_the_current_one(visit, build):
+    page = visit(ag.Stepper(build(), "line"), NOTEBOOK)
+    for width in (850, 600, 390):
+        page.set_viewport_size({"width": width, "height": 560})
+        for line in page.locator("#lines button").all():
+            line.dispatch_event("click")
+            cut = page.evaluate("""() => {
+                const strip = document.querySelector("#lines").getBoundingClientRect();
+                return [...document.querySelectorAll("#lines button math")].filter((maths) => {
+                    const { top, bottom } = maths.getBoundingClientRect();
+                    const isIn = top >= strip.top - 1 && bottom <= strip.bottom + 1;
+                    const isOut = bottom <= strip.top + 1 || top >= strip.bottom - 1;
+                    return !isIn && (!isOut || maths.closest("[aria-current]"));
+                }).map((maths) => maths.textContent);
+            }""")
+            assert cut == []
+
+
+def test_a_long_rule_fits_the_column_of_lines(visit):
+    page = visit(ag.Stepper(attention()))
+    press(page, "End")
+    assert "row_sums" in page.text_content("#lines")
+    assert clipped(page) == []
+
+
+@pytest.mark.parametrize("screen", ["laptop", "phone"])
+def test_long_names_are_neither_clipped_nor_tiny(visit, screen):
+    page = visit(ag.Stepper(long_names()), SCREENS[screen])
+    press(page, "End")
+    assert clipped(page) == []
+    assert smallest_text(page, "#working math, #lines math") >= 15
+    page.locator("#rows button").first.dispatch_event("click")
+    page.wait_for_selector("#paths li")
+    assert clipped(page) == []
+    assert smallest_text(page, "#paths math") >= 15
 
 
 def test_a_finger_can_hit_every_control(visit):

@@ -20,5 +20,5 @@ export function scrollWithin(box, child) {
   if (!child?.checkVisibility()) return;
   const [outer, inner] = [box.getBoundingClientRect(), child.getBoundingClientRect()];
   if (inner.top >= outer.top + inner.height && inner.bottom <= outer.bottom) return;
-  box.scrollTop += inner.top - outer.top - (outer.height - inner.height) / 2;
+  box.scrollTop += inner.top - outer.top - Math.max(0, outer.height - inner.height) / 2;
 }

@@ -10,6 +10,8 @@ const CUT_BEFORE = [
   (part) => isSign(part, ["×", "·", "⊙"]) || isMatrix(part),
 ];
 
+const LONG_NAME = 20; // characters
+
 let gradientTop;
 
 const isSign = (part, signs) =>
@@ -56,6 +58,29 @@ export function colourGradientsLike(mathml) {
   gradientTop = element("div", { innerHTML: mathml }).querySelector("mfrac > *").textContent;
 }
 
+// A power stands over a subscript, not after it. A prime is raised already.
+function tidyScripts(math) {
+  for (const power of math.querySelectorAll("msup")) {
+    const [base, script] = power.children;
+    if (script.textContent.startsWith("′"))
+      power.replaceWith(mathElement("mpadded", base, mathElement("mtext", script.textContent)));
+    else if (base.localName === "msub")
+      power.replaceWith(mathElement("msubsup", ...base.children, script));
+  }
+}
+
+// As in the picture, a long name loses its middle if there is no room for it.
+function shortenLongNames(math) {
+  for (const name of math.querySelectorAll("mi, mtext")) {
+    const letters = [...name.textContent];
+    const isRemark = name.previousSibling?.previousSibling?.localName === "mspace";
+    if (letters.length <= LONG_NAME || isRemark) continue;
+    const [start, end] = [letters.slice(0, -8), letters.slice(-8)].map((part) => part.join(""));
+    const properties = { className: "long-name", title: name.textContent };
+    name.replaceChildren(element("span", properties, element("span", {}, start), end));
+  }
+}
+
 // `mathml` comes from Python, which has escaped every name. `flat` writes ∂L/∂x on one line.
 export function typeset(mathml, flat = false) {
   const math = element("div", { innerHTML: mathml }).firstElementChild;
@@ -66,6 +91,8 @@ export function typeset(mathml, flat = false) {
     shown.classList.toggle("of-root", top.textContent === gradientTop);
     if (flat) fraction.replaceWith(shown);
   }
+  tidyScripts(math);
+  shortenLongNames(math);
   // Without a maths font, brackets do not grow. The style sheet draws them instead.
   for (const row of [...math.querySelectorAll("mrow")].filter(isMatrix))
     row.classList.add("matrix");

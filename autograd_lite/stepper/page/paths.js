@@ -16,14 +16,15 @@ export function edgesToward(name, edges) {
 // `light` is given the ids to light: those of one path, or of them all.
 export function showPaths(paths, locked, light) {
   const all = edgesToward(paths.name, paths.edges).flatMap(({ lit }) => lit);
-  const items = (locked ? [] : paths.routes).map(([route, product]) => {
+  const items = (locked ? [] : paths.routes).map(([route, byLine, product]) => {
     const edges = route.map((k) => paths.edges[k]);
-    const hops = edges.map(({ factor, maths }) =>
+    const stops = paths.by_operation ? route.map((k) => [k, paths.edges[k].factor]) : byLine;
+    const hops = stops.map(([k, factor]) =>
       element(
         "span",
         { className: "hop" },
         element("span", { className: "factor" }, factor),
-        typeset(maths),
+        typeset(paths.edges[k].maths),
       ),
     );
     if (hops.length > LONGEST) hops.splice(8, hops.length - 12, "\u2003…");
@@ -40,8 +41,6 @@ export function showPaths(paths, locked, light) {
     return item;
   });
   byId("paths-title").textContent = paths.title;
-  const where = paths.where.flatMap((maths, k) => [k ? "," : "where", typeset(maths)]);
-  if (where.length && !locked) items.push(element("li", { className: "where" }, ...where));
   byId("paths-list").replaceChildren(...items);
   byId("paths-sum").replaceChildren(
     locked ? "Their products show once you have answered." : typeset(paths.sum, true),

@@ -178,7 +178,11 @@ export class Quiz {
     const why = grades.includes("wrong")
       ? (question.mistakes.find(gives)?.message ?? rules.unknown)
       : rules.notZero;
-    const where = `Wrong at ${missed.length > 1 ? "entries" : "entry"} ${missed.map((k) => this.place(k)).join(", ")}`;
+    const places = missed.map((k) => this.place(k)).join(", ");
+    const where =
+      missed.length === inputs.length
+        ? "No entry is right yet"
+        : `Wrong at ${missed.length > 1 ? "entries" : "entry"} ${places}`;
     this.say(`✗ ${typed ? `Not${typed}` : where}. ${why}`, "bad");
     this.tries = 1;
     this.page.changed();

@@ -44,13 +44,13 @@ export class Stage {
         element(
           "button",
           { value: name, title: spoken, onclick: () => goToLine(name) },
-          typeset(maths, true),
+          typeset(maths),
         ),
       );
       byId("lines").replaceChildren(
         ...buttons.map((button) => element("li", {}, button, element("p"))),
       );
-      shrinkToFit(byId("lines"));
+      this.fitLines();
     }
     if (isNew("rows")) {
       const withPaths = new Set(Object.values(scene.targets));
@@ -64,6 +64,10 @@ export class Stage {
       byId("rows").replaceChildren(...rows);
     }
     this.showTable(state.table === true);
+  }
+
+  fitLines() {
+    byId("lines").querySelectorAll("button, p").forEach(shrinkToFit);
   }
 
   showTable(isShown) {
@@ -89,7 +93,7 @@ export class Stage {
     const results = Object.keys(shown.at(-1).fills).filter((id) => home.includes(id));
     this.viewport.keepInSight([...coming, ...edge, ...results, ...home, ...lit].map(byId));
     for (const box of ["lines", "side"])
-      scrollWithin(byId(box), byId("lines").querySelector("[aria-current]"));
+      scrollWithin(byId(box), byId("lines").querySelector("li:has([aria-current])"));
     scrollWithin(byId("table"), byId("rows").querySelector(".changed"));
   }
 
@@ -103,7 +107,8 @@ export class Stage {
       const key = own.map(({ working }) => working[0][1]).join();
       if (rules.key === key) continue;
       rules.key = key;
-      rules.replaceChildren(...own.map(({ working }) => typeset(working[0][1], true)));
+      rules.replaceChildren(...own.map(({ working }) => typeset(working[0][1])));
+      shrinkToFit(rules);
     }
   }
 

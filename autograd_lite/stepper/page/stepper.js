@@ -22,6 +22,7 @@ export class StepperPage {
   paths = null;
   timer = null;
   asked = 0;
+  waiting = 0;
 
   constructor({ ask, onChange = () => {} }) {
     this.ask = ask;
@@ -29,7 +30,10 @@ export class StepperPage {
     this.stage = new Stage(this.changed, (name) => this.openPaths(name));
     connectControls(this);
     UPRIGHT.onchange = () => this.scene && this.change({});
-    addEventListener("resize", () => ["working", "lines"].map(byId).forEach(shrinkToFit));
+    addEventListener("resize", () => {
+      shrinkToFit(byId("working"));
+      this.stage.fitLines();
+    });
   }
 
   get request() {
@@ -96,6 +100,7 @@ export class StepperPage {
   // The answer to a request, or nothing if it failed or a newer one has overtaken it.
   async fetch(request) {
     const ticket = ++this.asked;
+    this.waiting += 1;
     document.querySelector("main").setAttribute("aria-busy", true);
     try {
       const answer = await this.ask(request);
@@ -104,7 +109,8 @@ export class StepperPage {
       byId("notice").textContent = error.message;
       this.failed = true;
     } finally {
-      document.querySelector("main").removeAttribute("aria-busy");
+      this.waiting -= 1;
+      if (!this.waiting) document.querySelector("main").removeAttribute("aria-busy");
     }
   }
 
