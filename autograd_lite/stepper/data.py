@@ -3,12 +3,11 @@
 from functools import cache, cached_property
 from typing import Any
 
-from autograd_lite.backprop.names import show_number
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram, Fill
 from autograd_lite.diagram.levels import build_diagram, levels_for
 from autograd_lite.engine.value import Value
-from autograd_lite.stepper.paths import edges_data, paths_data
+from autograd_lite.stepper.paths import edges_data, number_text, paths_data
 from autograd_lite.stepper.script import script_data
 from autograd_lite.stepper.storyboard import cue
 from autograd_lite.stepper.timeline import BY_LINE, Key, Moment, Timeline
@@ -113,7 +112,7 @@ class Scenes:
         return [self._script(timeline), self._picture(diagram), self._staging(diagram, timeline)]
 
     def _make_script(self, timeline: Timeline) -> Json:
-        script = script_data(timeline) | {"is_partial": self.wrt is not None, "quiz": None}
+        script: Json = script_data(timeline) | {"is_partial": self.wrt is not None, "quiz": None}
         if self.has_paths:
             script["moments"][0]["remark"] += " Click or tap a number in the picture for its paths."
         if self.quiz:
@@ -172,4 +171,4 @@ def _table_fills(moment: Moment, rows: dict[Value, int]) -> dict[str, Fill]:
 
 
 def _cell(number: float, state: str = "known") -> Fill:
-    return Fill(show_number(number).replace("-", "−"), state)
+    return Fill(number_text(number), state)

@@ -25,7 +25,7 @@ def edges_data(diagram: Diagram) -> dict[str, Any]:
             "from": walk.names[step.node],
             "to": walk.names[step.parent],
             "maths": as_mathml(walk.equations.name(step.node)),
-            "factor": _shown(step.local),
+            "factor": number_text(step.local),
             "lit": diagram.between([step.node], [step.parent], step.position),
         }
         for step in walk.steps
@@ -44,10 +44,11 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
         title += f", of which the first {MOST_LISTED}"
         terms = [step.contribution for step in walk.steps if step.parent is node]
         about = f"a term for each of its {len(terms)} uses"
-    added = add_up(shortened(len(terms), lambda k: number(terms[k])))
-    total = equal(walk.equations.gradient(node), added, paths.total)
+    gradient = walk.equations.gradient(node)
+    total = equal(gradient, paths.total)
     if len(terms) > 1:
-        total = remark(total, about)
+        added = add_up(shortened(len(terms), lambda k: number(terms[k])))
+        total = remark(equal(gradient, added, paths.total), about)
     place = walk.by_line.place(node)
     return {
         "name": name,
@@ -57,8 +58,8 @@ def paths_data(walk: Walkthrough, node: Value) -> dict[str, Any]:
         "routes": [
             (
                 [index[edge] for edge in route.edges],
-                [(index[edge], _shown(local)) for edge, local in _line_by_line(walk, route)],
-                _shown(route.product),
+                [(index[edge], number_text(local)) for edge, local in _line_by_line(walk, route)],
+                number_text(route.product),
             )
             for route in routes
         ],
@@ -80,5 +81,6 @@ def _line_by_line(walk: Walkthrough, route: Route) -> Iterator[tuple[Edge, float
             factors = []
 
 
-def _shown(value: float) -> str:
-    return show_number(value).replace("-", "−")
+def number_text(value: float) -> str:
+    """A number outside an equation, with the same signs as inside one."""
+    return show_number(value).replace("-", "−").replace("inf", "∞")

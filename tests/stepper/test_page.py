@@ -258,6 +258,16 @@ def test_a_path_stops_only_at_what_the_picture_shows(visit):
     assert first.locator(".factor").count() == 12
 
 
+def test_infinity_and_nan_read_the_same_in_the_paths_as_in_the_working(visit):
+    page = visit(ag.Stepper(ag.from_formula("r = sqrt(x); L = r*y", x=0, y=0)))
+    press(page, "End")
+    page.click("#toggle-table")
+    page.click("#rows [value=x]")
+    settle(page)
+    assert page.locator(".factor").all_text_contents() == ["∞", "0"]
+    assert page.text_content("#paths-sum") == "∂L/∂x=nan"
+
+
 def test_a_weight_that_four_rows_share_gets_four_contributions_each_in_sight(visit):
     root = batch()
     page = visit(ag.Stepper(root))
