@@ -57,6 +57,17 @@ def test_the_picture_stays_legible_when_a_panel_opens(visit, screen):
     assert page.locator("#picture").bounding_box()["height"] >= 200
 
 
+def test_in_a_notebook_each_step_shows_its_edge_and_its_result_together(visit):
+    page = visit(ag.Stepper(dnn()), NOTEBOOK)
+    frame = page.locator("#picture").bounding_box()
+    press(page, "End")
+    while page.inner_text("#title").startswith("Backward"):
+        for part in page.locator("#picture :is(.arrow.lit, .gradient.changed)").all():
+            box = part.bounding_box()
+            assert frame["y"] <= box["y"] <= frame["y"] + frame["height"] - box["height"]
+        press(page, "ArrowLeft")
+
+
 def test_wide_matrices_need_no_sideways_scrolling_on_a_phone(visit):
     page = visit(ag.Stepper(batch()), PHONE)
     for _ in range(int(page.get_attribute("#slider", "max"))):

@@ -128,7 +128,7 @@ export class Viewport {
     for (const box of elements.map((part) => part.getBoundingClientRect()).reverse()) {
       const offset = this.fromCentre(box.left + box.width / 2, box.top + box.height / 2);
       for (const [axis, side] of ["width", "height"].entries()) {
-        const slack = Math.max(0, (room[side] - box[side]) / 2 - 2 * MARGIN);
+        const slack = Math.max(0, (room[side] - box[side]) / 2 - MARGIN);
         moved[axis] = clamp(moved[axis], offset[axis] - slack, offset[axis] + slack);
       }
     }
