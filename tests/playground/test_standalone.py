@@ -14,9 +14,9 @@ import pytest
 
 from autograd_lite.cli import main
 from autograd_lite.playground.runtime import RUNTIME_NAME, VERSIONS, packed_package
-from tests.browsers import node_module, settle
+from tests.browsers import node_module, settle, until
+from tests.other_browsers import click, firefox, press, webkit
 from tests.playground.driver import Student, running
-from tests.stepper.test_other_browsers import click, firefox, press, until, webkit
 
 TOP = Path(__file__).parents[2]
 
