@@ -17,11 +17,12 @@ _OTHER_WAY = "save its state_dict() with json, and call load_state_dict on a new
 
 def save(model: MLP, path: PathLike) -> None:
     """Write the model's shape, activations and exact weights. A failure spares an old file."""
-    if not isinstance(model, MLP) or not _is_plain(model):
+    parameters = model.parameters() if isinstance(model, MLP) else []
+    if not parameters or not _is_plain(model, len(parameters)):
         raise TypeError(
             f"nn.save stores a plain MLP, not this {type(model).__name__}: {_OTHER_WAY}"
         )
-    for parameter in model.parameters():
+    for parameter in parameters:
         if not math.isfinite(parameter.data):
             raise ValueError(f"the model is not saved: {parameter.label} is {parameter.data}")
     document = {
@@ -53,14 +54,14 @@ def load(path: PathLike) -> MLP:
     raise ValueError(f"cannot load the model in {path}: {cause}")
 
 
-def _is_plain(model: MLP) -> bool:
+def _is_plain(model: MLP, parameters: int) -> bool:
     """Whether a new MLP with the same weights would compute the same function."""
     inside = sum(len(layer.parameters()) for layer in model.layers)
     return (
         type(model).__call__ is MLP.__call__
         and all(type(layer) is Layer for layer in model.layers)
         and all(type(neuron) is Neuron for layer in model.layers for neuron in layer.neurons)
-        and len(model.parameters()) == inside
+        and parameters == inside
     )
 
 
