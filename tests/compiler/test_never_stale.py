@@ -203,7 +203,7 @@ def test_a_module_imported_inside_the_function_and_read_by_name(monkeypatch):
 class Remembering(nn.Module):
     def __init__(self, rule):
         self.w, self.rule = ag.Value(2), rule
-        self.calls, self.state, self.ticks, self.outputs = 0, 0.0, itertools.count(), []
+        self.calls, self.state, self.ticks, self.outputs = 0, 0.0, iter(range(99)), []
 
     def __call__(self, row):
         self.calls += 1

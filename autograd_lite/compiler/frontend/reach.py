@@ -123,9 +123,11 @@ class Reach:
         elif kind in _FIXED:
             return gc.get_referents(thing)
         elif kind in _CONTAINERS and not hasattr(thing, "to_numpy"):
-            getattr(thing, "__dict__", None)  # made on demand, which must not look like a change
+            # It is made on demand, which must not look like a change, and in Python 3.13 the
+            # collector sees an object's attributes but not their dict.
+            attributes = getattr(thing, "__dict__", None)
             self.containers.append(thing)
-            return gc.get_referents(thing)
+            return [*gc.get_referents(thing), attributes]
         elif isinstance(thing, weakref.ref):
             return [thing()]
         elif callable(thing) and hasattr(thing, "__name__"):  # a function that is written in C
