@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from autograd_lite.calculus.differences import Estimate, nudge, rounding_noise
 from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.calculus.sweeps import gradients
-from autograd_lite.calculus.transforms import flatten, in_kind
+from autograd_lite.calculus.transforms import in_kind
 from autograd_lite.engine.arrays import Array
-from autograd_lite.engine.rows import is_row
+from autograd_lite.engine.rows import flatten, is_row
 from autograd_lite.engine.value import Scalar, Value, lift, topological_order
 
 ROWS_SHOWN = 20

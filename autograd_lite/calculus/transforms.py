@@ -7,7 +7,7 @@ from autograd_lite.calculus.graph import nodes_since, require_fresh
 from autograd_lite.calculus.sweeps import nodes_of_their_own, sweep_back, sweep_forward
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array, array
-from autograd_lite.engine.rows import is_row
+from autograd_lite.engine.rows import flatten, is_row
 from autograd_lite.engine.value import Scalar, Value, clock, lift
 
 Function = Callable[..., Any]
@@ -200,11 +200,6 @@ def in_kind(model: Any, items: list[Any]) -> Any:
 def _settled(thing: Any) -> Any:
     """Nested lists, so that a generator can be walked twice."""
     return [_settled(item) for item in thing] if is_row(thing) else thing
-
-
-def flatten(thing: Any) -> list[Any]:
-    """The numbers or nodes in nested lists and arrays, in order."""
-    return [leaf for item in thing for leaf in flatten(item)] if is_row(thing) else [thing]
 
 
 def _shape_like(model: Any, flat: Iterable[Any]) -> Any:

@@ -32,6 +32,11 @@ def as_floats(thing: Any) -> list[float]:
     return [x.data if isinstance(x, Value) else x for x in as_row(thing)]
 
 
+def flatten(thing: Any) -> list[Any]:
+    """The numbers or nodes in nested lists and arrays, in order."""
+    return [leaf for item in thing for leaf in flatten(item)] if is_row(thing) else [thing]
+
+
 def read_grid(data: Any) -> tuple[list[Any], Shape]:
     """The items of a vector or a matrix, row by row, and its shape."""
     if not is_row(data):

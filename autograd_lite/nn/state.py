@@ -7,7 +7,7 @@ from typing import Any
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.floats import as_float, real
-from autograd_lite.engine.rows import is_row
+from autograd_lite.engine.rows import flatten, is_row
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.contents import Holder, spell
 from autograd_lite.nn.parameters import Search
@@ -46,7 +46,7 @@ def whole_state(module: Any) -> dict[str, Any]:
     """The state with every parameter. One with no dotted key of its own goes by its full name."""
     parameters = Search(module).parameters()
     state: dict[str, Any] = module._state()
-    listed = set(_values(list(state.values())))
+    listed = set(flatten(list(state.values())))
     for keys, parameter in parameters:
         if parameter not in listed and state.setdefault(spell(keys), parameter) is not parameter:
             raise ValueError(f"two parameters are both called {spell(keys)}: rename one")
@@ -67,10 +67,6 @@ def as_numbers(held: Any) -> Any:
     if isinstance(held, Value):
         return held.data
     return [as_numbers(item) for item in held] if is_row(held) else real(held)
-
-
-def _values(held: Any) -> list[Value]:
-    return [held] if isinstance(held, Value) else [x for item in held for x in _values(item)]
 
 
 def _match(key: str, place: str, held: Any, given: Any) -> Iterator[tuple[Value, float]]:

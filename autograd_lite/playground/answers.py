@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from math import prod
 from typing import Any
 
 from autograd_lite.backprop.quantities import flat
@@ -10,7 +11,7 @@ from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.drawing import draw
 from autograd_lite.diagram.levels import levels_for
-from autograd_lite.engine.arrays import array
+from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula, FormulaError
 from autograd_lite.playground.descent import descend, nudge
@@ -127,11 +128,11 @@ def _work_out(request: Mapping[str, Any], reply: dict[str, Any], caught: list[An
 
 
 def _described(name: str, value: Any, role: str) -> dict[str, Any]:
-    labels = [entry.label for entry in array(value, name).entries] if shape_of(value) else [name]
+    shape = shape_of(value)
     return {
         "name": name,
         "label": as_unicode(name),
-        "entries": [as_unicode(label or name) for label in labels],
+        "entries": [as_unicode(entry_label(name, shape, k)) for k in range(prod(shape))],
         "value": value,
         "class": role == "class",
     }

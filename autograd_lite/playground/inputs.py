@@ -8,9 +8,8 @@ from itertools import product
 from typing import Any
 
 from autograd_lite.backprop.quantities import flat, nested
+from autograd_lite.engine.records import Shape
 from autograd_lite.formula import Formula, FormulaError, FormulaGraph, read_value
-
-Shape = tuple[int, ...]
 
 MOST_WORK = 2000  # nodes and edges; a picture of more could not follow a drag
 MOST_ENTRIES = 600

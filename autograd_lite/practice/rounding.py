@@ -186,9 +186,9 @@ def _operate(
     """A node's value, rounded, and its slopes, from operands that are intervals."""
     op = node.op
     if op is ops.dot:  # by hand, each product is written down
-        width = len(operands) // 2
-        products = map(Interval.__mul__, operands[:width], operands[width:])
-        terms = [*(habit.apply("products", x) for x in products), *operands[2 * width :]]
+        weights, inputs, bias = ops.split_dot(operands)
+        products = map(Interval.__mul__, weights, inputs)
+        terms = [*(habit.apply("products", x) for x in products), *bias]
         out = habit.apply("values", sum(terms[1:], terms[0]))
         return out, [_interval(slope) for slope in op.partials(*operands, out)]
     if op is ops.softmax:
