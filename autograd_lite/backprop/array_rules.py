@@ -20,11 +20,11 @@ from autograd_lite.backprop.expressions import (
 from autograd_lite.backprop.formulas import EVERYTHING, Formulas
 from autograd_lite.backprop.notes import Notes
 from autograd_lite.backprop.products import Factor, Product, add_products, apply, join
-from autograd_lite.backprop.terms import Term, position
+from autograd_lite.backprop.terms import Term
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.records import Shape
-from autograd_lite.engine.shapes import entry_label
+from autograd_lite.engine.shapes import entry_label, position
 
 
 class ArrayRules:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
 from autograd_lite.backprop.names import Namer
-from autograd_lite.backprop.terms import VIEWS, Term, count_uses, operands_first
+from autograd_lite.backprop.terms import VIEWS, Term, count_uses
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import operands_first
 
 # Sizes count a formula's symbols. An unnamed part gets a line of its own only past these.
 LONGEST_LINE = 40

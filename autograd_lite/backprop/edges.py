@@ -5,11 +5,13 @@ exponential, a sum and a division. Here it is one operation, joined straight to 
 """
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import divide
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import reachable
 
 Edge = tuple[Value, int]  # a node, and the position of one of its parents
 
@@ -47,16 +49,10 @@ def made_for(node: Value) -> Sequence[Value]:
 
 
 def ancestors(starts: Iterable[Value], stops: Iterable[Value] = ()) -> list[Value]:
-    """These nodes and all that they come from, parents first, going as far as `stops`."""
-    seen = set(stops)
-    found = [node for node in dict.fromkeys(starts) if node not in seen]
-    seen.update(found)
-    for node in found:  # the list grows as we walk it
-        for parent in parents(node):
-            if parent not in seen:
-                seen.add(parent)
-                found.append(parent)
-    return sorted(found, key=lambda node: node.born)
+    """These nodes and all that they come from, parents first, short of the `stops`."""
+    ends = set(stops)
+    found = reachable(starts, lambda node: () if node in ends else parents(node))
+    return sorted((node for node in found if node not in ends), key=attrgetter("born"))
 
 
 def sweep(order: Sequence[Value], seeds: dict[Value, float]) -> dict[Value, float]:

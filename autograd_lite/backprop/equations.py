@@ -29,7 +29,7 @@ from autograd_lite.backprop.expressions import (
     remark,
     shortened,
 )
-from autograd_lite.backprop.names import DIGITS
+from autograd_lite.backprop.numbers import DIGITS
 from autograd_lite.backprop.spelling import LocalRules, spell
 from autograd_lite.backprop.steps import LineStep, Step
 from autograd_lite.engine import ops

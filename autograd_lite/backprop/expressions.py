@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
-from autograd_lite.backprop.names import DIGITS
+from autograd_lite.backprop.numbers import DIGITS
 from autograd_lite.engine.records import Shape
+from autograd_lite.engine.shapes import rows_and_columns
 
 MOST_OPERANDS = 4  # a longer list is shown as its first two, dots and its last
+MOST_TERMS = 8  # a longer sum is shown as its first two terms, dots and its last
 MOST_ROWS = 6  # and columns: a larger matrix is cut with dots
 WIDEST_WORKING = 12  # columns of matrices
 
@@ -72,6 +74,18 @@ def add_up(terms: Iterable[Expr]) -> Expr:
     return reduce(lambda a, b: expr("add", a, b), terms)
 
 
+def signed_sum(count: int, item: Callable[[int], tuple[float, Expr]]) -> Expr:
+    """a − b + c, given each term's sign and the term."""
+    sign, total = item(0)
+    if sign < 0:
+        is_plain = total.kind == "number"
+        total = number(-total.parts[0]) if is_plain else expr("neg", total)
+    for k in range(1, count) if count <= MOST_TERMS else (1, None, count - 1):
+        sign, term = (1.0, DOTS) if k is None else item(k)
+        total = expr("sub" if sign < 0 else "add", total, term)
+    return total
+
+
 def shortened(count: int, item: Callable[[int], Expr]) -> list[Expr]:
     """`count` items, or if they are many the first two, dots and the last."""
     if count <= MOST_OPERANDS:
@@ -86,7 +100,7 @@ def shown_indices(count: int) -> Sequence[int | None]:
 
 def grid(shape: Shape, cell: Callable[[int], Expr]) -> Expr:
     """A matrix, or a vector as a column, given the expression at each flat index."""
-    rows, columns = (*shape, 1)[:2]
+    rows, columns = rows_and_columns(shape)
 
     def at(i: int | None, j: int | None) -> Expr:
         if i is None:
@@ -105,7 +119,7 @@ def matrix(values: Sequence[float], shape: Shape) -> Expr:
 
 def size(shape: Shape) -> Expr:
     """A shape as a factor, such as (3×2)."""
-    return Expr("size", (*shape, 1, 1)[:2])
+    return Expr("size", rows_and_columns(shape))
 
 
 def transposed(array: Expr) -> Expr:

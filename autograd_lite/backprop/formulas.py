@@ -6,7 +6,6 @@ from math import prod, sqrt
 from typing import Any
 
 from autograd_lite.backprop.expressions import (
-    DOTS,
     Expr,
     call,
     entry,
@@ -15,19 +14,20 @@ from autograd_lite.backprop.expressions import (
     matrix,
     name,
     number,
+    signed_sum,
     transposed,
     words,
 )
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.backprop.spelling import EXTREMES, spell
-from autograd_lite.backprop.terms import Term, operands_first, position
+from autograd_lite.backprop.terms import Term
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
-from autograd_lite.engine.shapes import entry_label
+from autograd_lite.engine.shapes import entry_label, position
 from autograd_lite.engine.value import Value, lift, record
+from autograd_lite.engine.walks import operands_first
 
 EVERYTHING = (slice(None),)  # the index of `array(A)`, which is A under another name
-MOST_TERMS = 8  # a longer sum is shown as its first two terms, dots and its last
 
 
 class Formulas:
@@ -74,18 +74,6 @@ class Formulas:
             return transposed(written) if is_beside_rows and is_entrywise else written
 
         return _written(term, numbers, "times")
-
-
-def signed_sum(count: int, item: Callable[[int], tuple[float, Expr]]) -> Expr:
-    """a − b + c, given each term's sign and the term."""
-    sign, total = item(0)
-    if sign < 0:
-        is_plain = total.kind == "number"
-        total = number(-total.parts[0]) if is_plain else expr("neg", total)
-    for k in range(1, count) if count <= MOST_TERMS else (1, None, count - 1):
-        sign, term = (1.0, DOTS) if k is None else item(k)
-        total = expr("sub" if sign < 0 else "add", total, term)
-    return total
 
 
 def stand_in(term: Term) -> Value:

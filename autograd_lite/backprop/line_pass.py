@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 from autograd_lite.backprop import edges
 from autograd_lite.backprop.cuts import choose_shown, name_quantities
 from autograd_lite.backprop.lookup import look_up, unknown_label
-from autograd_lite.backprop.quantities import Quantity, flat, nested
+from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.backprop.steps import LineStep
 from autograd_lite.backprop.sums import join_sums
 from autograd_lite.backprop.terms import VIEWS, Term, Terms
 from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.rows import flatten, nested
 from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 
@@ -200,7 +201,7 @@ class LinePass:
 
     def _gradients_of(self, quantity: Quantity) -> Sequence[float]:
         if quantity.operation in VIEWS and (steps := self.steps_into[quantity]):
-            return flat(steps[-1].after)  # its nodes also get what reaches them by other names
+            return flatten(steps[-1].after)  # its nodes also get what reaches them by other names
         known = self.walk.gradients
         return [0.0 if node is None else known.get(node, 0.0) for node in quantity.entries]
 

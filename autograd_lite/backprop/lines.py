@@ -15,16 +15,18 @@ from autograd_lite.backprop.expressions import (
     matrix,
     name,
     remark,
+    signed_sum,
     size,
 )
-from autograd_lite.backprop.formulas import Formulas, signed_sum
+from autograd_lite.backprop.formulas import Formulas
 from autograd_lite.backprop.line_pass import LinePass
 from autograd_lite.backprop.line_rules import LineRules
 from autograd_lite.backprop.notes import Notes
 from autograd_lite.backprop.products import Factor, Product, add_products
-from autograd_lite.backprop.quantities import Quantity, flat
+from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.backprop.steps import LineStep
 from autograd_lite.backprop.terms import Term, Terms
+from autograd_lite.engine.rows import flatten
 
 if TYPE_CHECKING:
     from autograd_lite.backprop.walkthrough import Walkthrough
@@ -115,22 +117,24 @@ class Account(LinePass):
             working = [] if step.skipped else [expr("times", step.upstream, step.local)]
         else:
             working = if_it_fits(self._contribution(step).numbers)
-        result = matrix(flat(step.contribution), step.parent.shape)
+        result = matrix(flatten(step.contribution), step.parent.shape)
         return remark(equal(self.rule(step), *working, result), *_on_branches(step))
 
     def total(self, quantity: Quantity) -> Expr:
         """∂L/∂W = a term from each line that uses W = their numbers = the sum."""
         steps, shape = self.steps_into[quantity], quantity.shape
         symbols = signed_sum(len(steps), lambda k: (1, self.rule(steps[k])))
-        numbers = signed_sum(len(steps), lambda k: (1, matrix(flat(steps[k].contribution), shape)))
-        result = matrix(flat(steps[-1].after), shape)
+        numbers = signed_sum(
+            len(steps), lambda k: (1, matrix(flatten(steps[k].contribution), shape))
+        )
+        result = matrix(flatten(steps[-1].after), shape)
         return equal(self.gradient(quantity), symbols, numbers, result)
 
     def _in_numbers(self, step: LineStep, added: Expr) -> Expr:
-        shape, before, after = step.parent.shape, flat(step.before), flat(step.after)
+        shape, before, after = step.parent.shape, flatten(step.before), flatten(step.after)
         working = if_it_fits(added)
         if any(before):
-            added = working[0] if working else matrix(flat(step.contribution), shape)
+            added = working[0] if working else matrix(flatten(step.contribution), shape)
             working = [expr("add", matrix(before, shape), added)]
         remarks = _on_branches(step) + ([] if step.final else ["so far"])
         return remark(equal(self.gradient(step.parent), *working, matrix(after, shape)), *remarks)
@@ -179,7 +183,7 @@ def _on_branches(step: LineStep) -> list[str]:
     """A remark if the step's numbers alone do not explain its zeros."""
     if step.skipped:
         return ["branch not taken"]
-    is_stopped = all(map(isfinite, flat(step.after))) and not all(
-        map(isfinite, flat(step.upstream))
+    is_stopped = all(map(isfinite, flatten(step.after))) and not all(
+        map(isfinite, flatten(step.upstream))
     )
     return ["0 where a branch was not taken"] if is_stopped else []

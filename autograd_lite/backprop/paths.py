@@ -6,7 +6,7 @@ from math import log10, prod
 from typing import NamedTuple
 
 from autograd_lite.backprop.edges import Edge, local_grads, parents, sweep
-from autograd_lite.backprop.names import show_factor, show_number
+from autograd_lite.backprop.numbers import show_factor, show_number
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
 

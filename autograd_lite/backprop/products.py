@@ -6,8 +6,16 @@ from functools import reduce
 from math import gcd, isfinite, prod
 from typing import NamedTuple
 
-from autograd_lite.backprop.expressions import Expr, call, expr, grid, number, size, transposed
-from autograd_lite.backprop.formulas import signed_sum
+from autograd_lite.backprop.expressions import (
+    Expr,
+    call,
+    expr,
+    grid,
+    number,
+    signed_sum,
+    size,
+    transposed,
+)
 from autograd_lite.engine.records import Shape
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from autograd_lite.backprop.cuts import activation_of, open_up, split_layer
 from autograd_lite.backprop.terms import Term
 from autograd_lite.engine import ops
-from autograd_lite.engine.records import Shape
+from autograd_lite.engine.rows import nested
 from autograd_lite.engine.value import Value
 
 
@@ -24,7 +24,8 @@ class Quantity:
     """A number, vector or matrix with a name: a leaf, or the result of a line.
 
     `entries`, `values` and `gradients` are flat, row by row. `data` and `grad` are the same
-    numbers as a float or as nested lists. An entry that does not reach the root is None.
+    numbers as a float or as nested lists. An entry that does not reach the root is None, and
+    `nodes` are the others.
     """
 
     def __init__(
@@ -32,11 +33,12 @@ class Quantity:
         term: Term,
         label: str,
         shown: Mapping[Term, "Quantity"],
-        nodes: Collection[Value],
+        reaching: Collection[Value],
         gradients: Callable[["Quantity"], Sequence[float]],
     ) -> None:
         self.term, self.label, self.shape, self.values = term, label, term.shape, term.values
-        self.entries = tuple([node if node in nodes else None for node in term.entries])
+        self.entries = tuple([node if node in reaching else None for node in term.entries])
+        self.nodes = [node for node in self.entries if node is not None]
         self.operation = term.operation if term.operands else None
         self.inside, operands = open_up(term, shown)
         self.operands = tuple([shown[operand] for operand in operands])
@@ -86,17 +88,3 @@ class Quantity:
 
     def __repr__(self) -> str:
         return f"Quantity({self.label!r}, shape={self.shape})"
-
-
-def nested(numbers: Sequence[float], shape: Shape) -> Any:
-    """Numbers listed row by row, as a float, a list or a list of rows."""
-    if len(shape) == 2:
-        return [list(numbers[k : k + shape[1]]) for k in range(0, len(numbers), shape[1])]
-    return list(numbers) if shape else numbers[0]
-
-
-def flat(numbers: Any) -> list[float]:
-    """A float, a list or a list of rows, as one list."""
-    if not isinstance(numbers, list):
-        return [numbers]
-    return [x for row in numbers for x in row] if isinstance(numbers[0], list) else numbers

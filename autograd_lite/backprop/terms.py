@@ -1,11 +1,11 @@
 """A graph as its author wrote it: a term for each operation on a number or on a whole array."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 from autograd_lite.backprop import edges
 from autograd_lite.engine import ops
@@ -13,10 +13,10 @@ from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.records import Entry, Record, Shape
 from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import operands_first
 
 VIEWS = ("entry", "transpose", "index", "stack")  # they rearrange nodes, and make none
 
-Item = TypeVar("Item")
 Source = Value | Record
 
 
@@ -142,31 +142,9 @@ class Terms:
         return Term(record.operation, record.shape, entries, values, label, key)
 
 
-def operands_first(
-    root: Item, operands_of: Callable[[Item], Sequence[Item]]
-) -> dict[Item, Sequence[Item]]:
-    """The root and all that it comes from, each after its operands and listed with them."""
-    done: dict[Item, Sequence[Item]] = {}
-    begun: dict[Item, Sequence[Item]] = {}
-    waiting = [root]
-    while waiting:
-        item = waiting.pop()
-        if item in begun:
-            done[item] = begun.pop(item)
-        elif item not in done:
-            operands = begun[item] = operands_of(item)
-            waiting += [item, *reversed(operands)]
-    return done
-
-
 def count_uses(terms: Iterable[Term]) -> Counter[Term]:
     """How many times each term is an operand of these."""
     return Counter(chain.from_iterable(term.operands for term in terms))
-
-
-def position(shape: Shape, index: int) -> tuple[int, ...]:
-    """The row and column of a flat index, or its place in a vector."""
-    return divmod(index, shape[1]) if len(shape) == 2 else (index,)
 
 
 def _has_changed(term: Term) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from autograd_lite.backprop.edges import parents, softmax_position
 from autograd_lite.backprop.neurons import ACTIVATIONS, addends
 from autograd_lite.engine import ops
-from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.arrays import Array, stacked
 from autograd_lite.engine.records import Entry, Record, Shape
 from autograd_lite.engine.value import Value
 
@@ -63,7 +63,7 @@ class Vectoriser:
             return self.add("input", (), nodes, shape)
         if len(shape) == 1 and len(leaves) > 1:  # the x of a recurrent layer, which reads h too
             self.add("input", (), leaves, (len(leaves),))
-        return _stack(nodes, shape)
+        return stacked(nodes, shape)
 
     def follow(self, start: Array) -> None:
         """Find each operation on all of an array, then each on that result, and so on."""
@@ -156,13 +156,6 @@ class Vectoriser:
                 if is_scaled and isclose(slopes[0] * len(terms), 1):
                     return node
         return None
-
-
-def _stack(nodes: Sequence[Value], shape: Shape) -> Array:
-    stacked = Array(nodes, Record("stack", tuple(nodes), shape))
-    if len(shape) == 2:
-        stacked.record.operands = tuple(_stack(row, shape[1:]) for row in stacked.rows())
-    return stacked
 
 
 def _is_one(column: Sequence[Value]) -> bool:

@@ -88,9 +88,10 @@ class Walkthrough:
         self.require_fresh()
         return record_steps(self.order, self.reached)
 
-    def steps_for(self, key: Value | str) -> list[Step]:
-        """Only the steps that the gradient of this node needs."""
-        between = self.downstream([self.find(key)])
+    def steps_for(self, key: Array | Value | str) -> list[Step]:
+        """Only the steps that the gradient of this node or array needs."""
+        quantity = None if isinstance(key, Value) else self.by_line.get(key)
+        between = self.downstream(quantity.nodes if quantity else [self.find(key)])
         return [step for step in self.steps if step.parent in between]
 
     def tangents(self, source: Value) -> dict[Value, float]:
@@ -159,13 +160,12 @@ class Walkthrough:
         quantity = self.by_line.get(key) if isinstance(key, str) else self.by_line.find(key)
         if quantity is None or quantity.kind == "constant":
             raise unknown_label(quantity.label if quantity else str(key), self.labelled)
-        entries = [node for node in quantity.entries if node is not None]
-        if not entries:
+        if not quantity.nodes:
             raise ValueError(f"{self.names[self.root]} does not depend on {quantity.label}")
         if quantity.shape:
-            example = f"give one entry, such as {self.names[entries[0]]}"
+            example = f"give one entry, such as {self.names[quantity.nodes[0]]}"
             raise ValueError(f'{quantity.label} is an array: {example}, or use level="line"')
-        return entries[0]
+        return quantity.nodes[0]
 
     def paths(self, key: Value | str) -> Paths:
         """The routes to the root from this node. One that is outside the graph has none."""

@@ -7,6 +7,7 @@ from typing import Any
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import reachable
 
 
 def nodes_since(start: int, roots: Iterable[Value]) -> list[Value]:
@@ -14,16 +15,8 @@ def nodes_since(start: int, roots: Iterable[Value]) -> list[Value]:
 
     Nothing older than a variable depends on it, so this is all that a derivative needs.
     """
-    found = list(dict.fromkeys(roots))
-    seen = set(found)
-    for node in found:
-        if node.born >= start:
-            for parent in node.parents:
-                if parent not in seen:
-                    seen.add(parent)
-                    found.append(parent)
-    found.sort(key=attrgetter("born"))
-    return found
+    found = reachable(roots, lambda node: node.parents if node.born >= start else ())
+    return sorted(found, key=attrgetter("born"))
 
 
 def local_rules(node: Value) -> tuple[Any, ...]:

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograd_lite import nn, relu
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.numbers import show_number
 from autograd_lite.formula import read_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
 from autograd_lite.textbook.comparison import Comparison

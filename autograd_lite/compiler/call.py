@@ -14,7 +14,7 @@ from autograd_lite.compiler.frontend.trace import trace
 from autograd_lite.compiler.frontend.watch import Watch
 from autograd_lite.compiler.programs import check_targets, gradient_program
 from autograd_lite.engine.floats import warn_if_new
-from autograd_lite.engine.functions import mean
+from autograd_lite.engine.functions import apply, mean
 from autograd_lite.engine.ops import OFF, Op
 from autograd_lite.engine.value import Scalar, Value, lift
 
@@ -100,5 +100,6 @@ class Version:
         """For a higher derivative, the engine runs the traced graph."""
         leaves = [+lift(x) for x in shared]  # new nodes, in case one Value is two arguments
         rows = [[]] if table is None else table.tolist()
-        root = mean(self.traced.graph.replay([*leaves, *map(lift, row)])[0] for row in rows)
+        replay = self.traced.graph.replay
+        root = mean(replay([*leaves, *map(lift, row)], apply, lift)[0] for row in rows)
         return tuple(gradients(root, [leaves[i] for i in self.wanted], create_graph=True))

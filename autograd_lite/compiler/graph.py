@@ -1,16 +1,18 @@
 """What the front end hands to the passes: a graph with no numbers in it, only who uses whom."""
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.ops import OFF, Op
-from autograd_lite.engine.value import Value, lift, record
+from autograd_lite.engine.value import Value
+
+Made = TypeVar("Made")
 
 
 def _lookup(index: float, *entries: float) -> float:
@@ -73,14 +75,14 @@ class Graph:
         """How many leaves there are, of both kinds."""
         return self.shared + self.columns
 
-    def replay(self, leaves: Sequence[Value]) -> list[Value]:
-        """The outputs, worked out by the engine from these leaves."""
-        values = list(leaves)
+    def replay(
+        self, leaves: Sequence[Made], apply: Callable[..., Made], number: Callable[[float], Made]
+    ) -> list[Made]:
+        """The outputs from these leaves, by `apply(op, *operands)`, and `number` for a constant."""
+        made = list(leaves)
         for op, args, digits in self.nodes[self.leaves :]:
-            values.append(
-                record(op, tuple(values[i] for i in args)) if args else lift(float(digits))
-            )
-        return [values[i] for i in self.outputs]
+            made.append(apply(op, *[made[i] for i in args]) if args else number(float(digits)))
+        return [made[i] for i in self.outputs]
 
 
 @contextmanager

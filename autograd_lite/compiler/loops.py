@@ -6,6 +6,7 @@ read any numbers in any order, and only the back end asks whether they lie side 
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from math import inf, prod
 
 import numpy as np
@@ -155,11 +156,7 @@ class Loops:
 
     def inline(self, graph: Graph, *leaves: Ints) -> list[Ints]:
         """The outputs of a small graph, worked out entry by entry from these arrays."""
-        made = list(leaves)
-        for op, args, digits in graph.nodes[graph.leaves :]:
-            operands = [made[i] for i in args] or [self.full(len(made[0]), float(digits))]
-            made.append(self.each(op, *operands) if args else operands[0])
-        return [made[i] for i in graph.outputs]
+        return graph.replay(leaves, self.each, partial(self.full, len(leaves[0])))
 
     def reduce(self, op: Op, terms: Ints, counts: Ints) -> Ints:
         """The total or the peak of the first `counts[0]` terms, of the next `counts[1]`, ..."""

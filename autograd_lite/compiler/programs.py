@@ -19,7 +19,7 @@ from autograd_lite.compiler.passes.gradient import Gradient
 from autograd_lite.compiler.passes.group import group
 from autograd_lite.compiler.passes.simplify import simplify
 from autograd_lite.engine import ops
-from autograd_lite.nn.losses import require
+from autograd_lite.nn.requirements import require
 
 CACHED_PROGRAMS = 64
 TILE = 32

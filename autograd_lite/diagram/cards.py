@@ -11,6 +11,7 @@ from autograd_lite.backprop.terms import VIEWS
 from autograd_lite.diagram.lettering import clip, formula_text, measure, name_text, wrap_formula
 from autograd_lite.diagram.parts import Box, Cell, Stack, words
 from autograd_lite.diagram.plan import Plan
+from autograd_lite.engine.shapes import rows_and_columns
 from autograd_lite.engine.value import Value
 
 WIDEST_HEADING = 420
@@ -52,8 +53,7 @@ def line_box(
 
 def members_of(account: Account, quantities: Sequence[Quantity]) -> list[Value]:
     """The nodes that these lines compute. A leaf, a transpose or a slice has just its entries."""
-    held = ((q.operands and account.members(q)) or q.entries for q in quantities)
-    return [node for nodes in held for node in nodes if node is not None]
+    return [node for q in quantities for node in (q.operands and account.members(q)) or q.nodes]
 
 
 def shown_indices(count: int, pinned: Collection[int] = ()) -> list[int | None]:
@@ -124,7 +124,7 @@ def _panel(quantity: Quantity, halves: Sequence[Stack], across: bool) -> Stack:
 
 def _grid(plan: Plan, quantity: Quantity, kind: str, as_row: bool = False) -> Stack:
     """An array's values or gradients, each shaded by its size. A vector may be laid `as_row`."""
-    rows, columns = (*quantity.shape, 1, 1)[:2]
+    rows, columns = rows_and_columns(quantity.shape)
     if as_row and columns == 1:
         rows, columns = 1, rows
     pinned = [k for k, node in enumerate(quantity.entries) if node in plan.pinned]

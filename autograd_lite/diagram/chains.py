@@ -7,6 +7,7 @@ from autograd_lite.backprop.lines import Account
 from autograd_lite.backprop.quantities import Quantity
 from autograd_lite.diagram.cards import shown_indices
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import reachable
 
 
 class Chain:
@@ -48,24 +49,23 @@ class Chain:
 
     def members(self, link: Quantity, entries: list[Value]) -> list[Value]:
         """These entries, and the nodes inside the line that they were computed from."""
-        stops = (node for operand in link.operands for node in operand.entries)
-        return ancestors(entries, (node for node in stops if node is not None))
+        return ancestors(entries, (node for operand in link.operands for node in operand.nodes))
 
     def weights(self, layer: Quantity, entry: Value) -> list[Value]:
         """The weights of one entry of a layer, in the order of its inputs."""
         used = {parent for node in self.members(layer, [entry]) for parent in parents(node)}
-        return [w for w in self.layers[layer].weights.entries if w is not None and w in used]
+        return [weight for weight in self.layers[layer].weights.nodes if weight in used]
 
     def sides(self, link: Quantity) -> list[list[Quantity]]:
         """What a link takes in from the side, such as a target: each with all that leads to it.
 
         The layers' weights are not among these, so a penalty on them is one more side.
         """
-        sides = [[q] for q in link.operands if q is not self._previous(link)]
-        for side in sides:
-            for quantity in side:  # the list grows as we walk along it
-                side += [q for q in quantity.operands if q not in self._weights and q not in side]
-        return [side for side in sides if side[0] not in self._weights]
+        ends = (q for q in self._unweighted(link) if q is not self._previous(link))
+        return [list(reachable([end], self._unweighted)) for end in ends]
+
+    def _unweighted(self, line: Quantity) -> list[Quantity]:
+        return [operand for operand in line.operands if operand not in self._weights]
 
     def _previous(self, link: Quantity) -> Quantity:
         if link in self.layers:
@@ -88,7 +88,7 @@ class Chain:
 
     def _is_plain(self, line: Quantity) -> bool:
         """Whether it has a place: weights are leaves, and serve only a layer or a penalty."""
-        others = [operand for operand in line.operands if operand not in self._weights]
+        others = self._unweighted(line)
         is_weighted = len(others) < len(line.operands)
         if line in self._weights or (is_weighted and line.shape and line not in self.layers):
             return False

@@ -8,7 +8,7 @@ from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.chains import Chain
 from autograd_lite.diagram.figure import Diagram
 from autograd_lite.diagram.foreign import copy_graph, is_foreign
-from autograd_lite.diagram.lettering import plain_name, wrap
+from autograd_lite.diagram.lettering import measure, plain_name
 from autograd_lite.diagram.levels import plan_diagram
 from autograd_lite.diagram.parts import Cell, Size, Stack, words
 from autograd_lite.diagram.picture import Picture
@@ -16,6 +16,7 @@ from autograd_lite.diagram.plan import NOTEBOOK, Plan
 from autograd_lite.diagram.showing import Numbers
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
+from autograd_lite.typeset.text import wrapped
 
 __all__ = ["Picture", "draw"]
 
@@ -86,8 +87,10 @@ def draw(
         notes.append(numbers.about_paths(label, chosen))
     caption: list[Cell | Stack] = [*_key(diagram)]
     for kind, sentences in (("note", notes), ("remark", numbers.cautions(diagram.level))):
-        lines = (line for sentence in sentences for line in wrap(sentence, diagram.caption_width))
-        caption += [words(line, kind) for line in lines]
+        for sentence in sentences:
+            caption += [
+                words(line, kind) for line in wrapped(sentence, diagram.caption_width, measure)
+            ]
     return diagram.picture(numbers.fills(diagram), lit, caption, dimmed=bool(lit))
 
 
@@ -108,7 +111,7 @@ def _find(walk: Walkthrough, key: Any) -> tuple[str, list[Value]]:
     may_be_array = isinstance(key, str) and look_up(key, walk.labelled) is None
     if isinstance(key, Array) or (may_be_array and (walk.has_arrays or walk.has_network)):
         quantity = walk.by_line.find(key)
-        return quantity.label, [node for node in quantity.entries if node is not None]
+        return quantity.label, quantity.nodes
     node = walk.find(key)
     return walk.names[node], [node]
 

@@ -90,9 +90,9 @@ class Diagram:
                 fills |= dict.fromkeys(arrow.ids, Fill("", fills[arrow.label.id].state))
         return fills
 
-    def showing(self, nodes: Iterable[Value | None]) -> list[str]:
+    def showing(self, nodes: Iterable[Value]) -> list[str]:
         """The ids of the boxes that hold these nodes, and of their cells if a box has others."""
-        wanted = dict.fromkeys(node for node in nodes if node is not None)
+        wanted = dict.fromkeys(nodes)
         ids = []
         for box in dict.fromkeys(box for node in wanted for box in self._homes.get(node, ())):
             cells = [slot.id for slot in box.slots if slot.node in wanted]
@@ -101,8 +101,8 @@ class Diagram:
 
     def between(
         self,
-        nodes: Collection[Value | None],
-        parents: Collection[Value | None],
+        nodes: Collection[Value],
+        parents: Collection[Value],
         position: int | None = None,
     ) -> list[str]:
         """The ids to light for a step from these nodes to these parents, the arrows first.
@@ -123,11 +123,9 @@ class Diagram:
         ends = [*parents, *(parent for some in parents.values() for parent in some)]
         return _ids(dict.fromkeys(arrows)) + self.showing(ends)
 
-    def _arrows(
-        self, nodes: Collection[Value | None], parents: Collection[Value | None]
-    ) -> list[Arrow]:
+    def _arrows(self, nodes: Collection[Value], parents: Collection[Value]) -> list[Arrow]:
         targets, sources = (
-            dict.fromkeys(box for n in some if n is not None for box in self._homes.get(n, ()))
+            dict.fromkeys(box for n in some for box in self._homes.get(n, ()))
             for some in (nodes, parents)
         )
         joining = [a for s in sources for t in targets for a in self._joining.get((s, t), ())]

@@ -13,6 +13,7 @@ from autograd_lite.diagram.checking import agree, is_typed, wrong_gradients
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import as_float, quietly
 from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.walks import operands_first
 
 # Where each engine keeps a node's operands, and the local derivatives if it has them.
 _FIELDS = {"parents": "local_grads", "_children": "_local_grads", "_prev": "_local_grads"}
@@ -72,18 +73,18 @@ def copy_graph(root: Any) -> dict[int, Value]:
 
 
 def _operands_first(root: Any, operands: Callable[[Any], Any]) -> list[Any]:
-    found: dict[int, Any] = {}
-    waiting, entered = [root], set()
-    while waiting:
-        node = waiting[-1]
-        missing = [operand for operand in operands(node) if id(operand) not in found]
-        if missing and id(node) in entered:
-            raise ValueError("this graph has a cycle: a node is among its own ancestors")
-        entered.add(id(node))
-        waiting += reversed(missing)
-        if not missing:
-            found.setdefault(id(node), waiting.pop())
-    return list(found.values())
+    nodes = {id(root): root}  # by id, since a student's class may have no hash
+
+    def operand_ids(key: int) -> list[int]:
+        found = {id(operand): operand for operand in operands(nodes[key])}
+        nodes.update(found)
+        return list(found)
+
+    order = operands_first(id(root), operand_ids)
+    place = {key: k for k, key in enumerate(order)}
+    if any(place[operand] >= place[key] for key in order for operand in order[key]):
+        raise ValueError("this graph has a cycle: a node is among its own ancestors")
+    return [nodes[key] for key in order]
 
 
 def _sums_reached(nodes: list[Any]) -> dict[int, list[float]]:

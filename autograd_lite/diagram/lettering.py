@@ -4,16 +4,16 @@ Widths are worked out here, and not asked of a font, so that a layout is the sam
 """
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import isclose
 from typing import NamedTuple
 from unicodedata import normalize
 
 from autograd_lite.backprop.expressions import Expr, name
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.numbers import show_number, with_signs
 from autograd_lite.typeset.maths import as_text
 from autograd_lite.typeset.names import as_unicode, is_portable, split_label
-from autograd_lite.typeset.text import visible, width
+from autograd_lite.typeset.text import fill_lines, visible, width
 
 TEXT_SIZE = 14  # of numbers, words and subscripts: nothing in a picture is smaller
 MATHS_SIZE = 18
@@ -108,11 +108,6 @@ def _ems(character: str, widths: dict[str, float], usual: float) -> float:
     return 0.72 if character.isupper() else usual * width(character)
 
 
-def wrap(text: str, limit: float) -> list[str]:
-    """A sentence on lines no wider than `limit`."""
-    return _fill_lines(text.split(" "), limit, maths=False)
-
-
 def wrap_formula(formula: str, limit: float) -> list[str]:
     """A formula on a few lines. It breaks before a sign, and inside brackets only if it must.
 
@@ -125,20 +120,10 @@ def wrap_formula(formula: str, limit: float) -> list[str]:
         terms += [[]] if depth <= 0 else []
         terms[-1].append(piece)
         depth += piece.count("(") - piece.count(")")
-    pieces = [part for term in terms for part in _fill_lines(term, limit, maths=True)]
-    lines = _fill_lines(pieces, limit, maths=True)
+    fill = partial(fill_lines, limit=limit, measure=partial(measure, maths=True))
+    lines = fill([part for term in terms for part in fill(term)])
     if len(lines) > MOST_LINES:
         lines[MOST_LINES - 1 :] = [f"{lines[MOST_LINES - 1]} {lines[MOST_LINES][0]} …"]
-    return lines
-
-
-def _fill_lines(pieces: list[str], limit: float, maths: bool) -> list[str]:
-    lines = pieces[:1]
-    for piece in pieces[1:]:
-        if measure(f"{lines[-1]} {piece}", maths) <= limit:
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(piece)
     return lines
 
 
@@ -149,15 +134,6 @@ def clip(text: str, limit: float, maths: bool = False) -> str:
         keep -= 1
         clipped = f"{text[: keep - keep // 4]}…{text[len(text) - keep // 4 :]}"
     return clipped
-
-
-def number_text(number: float) -> str:
-    """A number to four digits, with a real minus sign."""
-    return _signs(show_number(number))
-
-
-def _signs(number: str) -> str:
-    return number.replace("-", "−").replace("inf", "∞")
 
 
 def fit_number(number: float, limit: float, digits: int, pattern: str = "{}") -> str:
@@ -174,7 +150,7 @@ def fit_number(number: float, limit: float, digits: int, pattern: str = "{}") ->
         spellings.insert(0, f"{number:.0f}")
     elif 0 < abs(number) < 0.001:  # and 1.2e−4 says more than 0.0001
         spellings[-1:] = [f"{number:.{places}e}".replace("e-0", "e-") for places in (1, 0)]
-    texts = (pattern.format(_signs(s)) for s in spellings)
+    texts = (pattern.format(with_signs(s)) for s in spellings)
     shortest = ""
     for shortest in texts:
         if measure(shortest) <= limit:

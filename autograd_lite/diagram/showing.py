@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 from math import isnan
 
+from autograd_lite.backprop.numbers import number_text
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.calculus.graph import has_run_backward
 from autograd_lite.diagram.checking import agree, wrong_gradients
 from autograd_lite.diagram.figure import Diagram
-from autograd_lite.diagram.lettering import number_text, plain_name
+from autograd_lite.diagram.lettering import plain_name
 from autograd_lite.diagram.parts import Fill
 from autograd_lite.engine.value import Value
 

@@ -256,12 +256,9 @@ def _from_data(data: Any, make_leaf: Callable[[float], Value]) -> Array:
         data = list(data)
     items, shape = read_grid(data)
     made = _gather(items, shape, make_leaf)
-    if made.record.operation == "stack" and len(shape) == 2:
-        given = data if isinstance(data, (list, tuple)) else [None] * shape[0]
-        made.record.operands = tuple(
-            row if isinstance(row, Array) else Array(entries, Record("stack", entries, shape[1:]))
-            for row, entries in zip(given, made.rows(), strict=True)
-        )
+    if made.record.operation == "stack" and len(shape) == 2 and isinstance(data, (list, tuple)):
+        rows = zip(data, made.record.operands, strict=True)  # a row that is an array stays itself
+        made.record.operands = tuple(row if isinstance(row, Array) else new for row, new in rows)
     return made
 
 
@@ -272,8 +269,15 @@ def _gather(items: list[Any], shape: Shape, make_leaf: Callable[[float], Value])
     if not nodes or (is_new and len(set(nodes)) == len(items)):
         made: Array = recorded("input", (), shape, nodes or [make_leaf(item) for item in items])
         return made
-    entries = tuple(map(lift, items))
-    return Array(entries, Record("stack", entries, shape))
+    return stacked(tuple(map(lift, items)), shape)
+
+
+def stacked(nodes: Sequence[Value], shape: Shape) -> Array:
+    """Nodes that exist already, as a vector or as a matrix of such rows."""
+    made = Array(nodes, Record("stack", tuple(nodes), shape))
+    if len(shape) == 2:
+        made.record.operands = tuple(stacked(row, shape[1:]) for row in made.rows())
+    return made
 
 
 def recorded(

@@ -1,6 +1,6 @@
-"""Telling a row of numbers from a single number, and from what only looks like a row."""
+"""Rows and nested lists of numbers: telling them from single numbers, and changing their form."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from autograd_lite.engine.floats import real
@@ -34,7 +34,15 @@ def as_floats(thing: Any) -> list[float]:
 
 def flatten(thing: Any) -> list[Any]:
     """The numbers or nodes in nested lists and arrays, in order."""
-    return [leaf for item in thing for leaf in flatten(item)] if is_row(thing) else [thing]
+    if not is_row(thing):
+        return [thing]
+    found = []
+    for item in thing:
+        if type(item) is float or type(item) is Value:
+            found.append(item)
+        else:
+            found += flatten(item)
+    return found
 
 
 def read_grid(data: Any) -> tuple[list[Any], Shape]:
@@ -63,6 +71,25 @@ def read_grid(data: Any) -> tuple[list[Any], Shape]:
         raise ValueError("an array needs at least one entry")
     require_small(shape)
     return items, shape
+
+
+def nested(numbers: Sequence[float], shape: Shape) -> Any:
+    """Numbers listed row by row, as a float, a list or a list of rows."""
+    if len(shape) == 2:
+        return [list(numbers[k : k + shape[1]]) for k in range(0, len(numbers), shape[1])]
+    return list(numbers) if shape else numbers[0]
+
+
+def as_numbers(held: Any) -> Any:
+    """A `Value` as a float, and a row of them, or of rows, as nested lists of floats."""
+    if isinstance(held, Value):
+        return held.data
+    return [as_numbers(item) for item in held] if is_row(held) else real(held)
+
+
+def shape_of(numbers: Any) -> Shape:
+    """The shape of a number, a list or a list of rows."""
+    return (len(numbers), *shape_of(numbers[0])) if isinstance(numbers, list) else ()
 
 
 def _item(thing: Any) -> Value | float:

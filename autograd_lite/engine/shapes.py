@@ -28,6 +28,17 @@ def in_words(shape: Shape) -> str:
     return f"a vector of {shape[0]}" if shape else "a number"
 
 
+def rows_and_columns(shape: Sequence[int]) -> tuple[int, int]:
+    """The size on paper, where a vector is a column and a number is 1×1."""
+    rows, columns, *_ = (*shape, 1, 1)
+    return rows, columns
+
+
+def position(shape: Shape, index: int) -> tuple[int, ...]:
+    """The row and column of a flat index, or its place in a vector."""
+    return divmod(index, shape[1]) if len(shape) == 2 else (index,)
+
+
 def entry_label(label: str, shape: Shape, place: int) -> str:
     """The name of an array's entry, counting from 1 as on paper: `W_2,1`."""
     if len(shape) == 2:
@@ -114,7 +125,7 @@ def select(record: Record, key: tuple[Any, ...]) -> tuple[list[int], Shape]:
             chosen: Sequence[int] = range(size)[part]
         else:
             indices = part if isinstance(part, list) else [part]
-            chosen = [_position(record, index, size) for index in indices]
+            chosen = [_checked_index(record, index, size) for index in indices]
         if isinstance(part, (slice, list)):
             picked_shape.append(len(chosen))
         places = [place * size + k for place in places for k in chosen]
@@ -123,7 +134,7 @@ def select(record: Record, key: tuple[Any, ...]) -> tuple[list[int], Shape]:
     return places, tuple(picked_shape)
 
 
-def _position(record: Record, index: object, size: int) -> int:
+def _checked_index(record: Record, index: object, size: int) -> int:
     if isinstance(index, bool) or getattr(index, "dtype", None) == "bool":
         raise TypeError(
             "an index is a whole number, a slice or a list of positions, not true or false: "

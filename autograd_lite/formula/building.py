@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.functions import total
 from autograd_lite.engine.records import Shape
+from autograd_lite.engine.rows import as_numbers
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import operands_first
 from autograd_lite.formula.errors import Span
 from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names, needed_inputs
-from autograd_lite.formula.terms import MOST_WORK, Term, in_order, work_out
+from autograd_lite.formula.terms import MOST_WORK, Term, work_out
 from autograd_lite.formula.trees import Statement
-from autograd_lite.formula.values import make_input, numbers_of, read_values
+from autograd_lite.formula.values import make_input, read_values
 
 
 class FormulaGraph(NamedTuple):
@@ -71,8 +73,7 @@ class Formula:
         # Numbers are listed in the order of their values, and arrays in the order written.
         ordered = self.places if has_arrays else given
         leaves = {name: known[name] for name in ordered if name in given and name in self.places}
-        terms = list(leaves.values())
-        done = set(terms)
+        terms: dict[Term, object] = dict.fromkeys(leaves.values())
         lines = []
         inputs: dict[str, Term] = {}
         for statement in statements:
@@ -82,7 +83,7 @@ class Formula:
             read = [name for name in free_names([statement]) if name in known]
             name = statement.name or ("f" if "f" not in known else "out")
             known[name] = line = self._line(statement, name, known, read)
-            terms += in_order(line, done)
+            terms.update(operands_first(line, lambda term: () if term in terms else term.operands))
             lines.append(line)
             inputs |= {name: leaves[name] for name in read if name in leaves and name not in inputs}
             if statement.name and not read:
@@ -121,7 +122,7 @@ class Formula:
 
 
 def _literal(name: str, result: Any) -> Value | Array:
-    return make_input(numbers_of(result), name)
+    return make_input(as_numbers(result), name)
 
 
 def _labelled(name: str, is_made_up: bool, result: Any, *earlier: Any) -> Any:

@@ -6,7 +6,7 @@ refused before a single node is made.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from math import prod
@@ -43,20 +43,7 @@ class Term:
         return f"{shorten(self.span.text)} is {kind}"
 
 
-def in_order(term: Term, done: set[Term]) -> list[Term]:
-    """The terms that this one needs, from left to right and operands first. They join `done`."""
-    order, waiting = [], [(term, False)]
-    while waiting:
-        term, is_ready = waiting.pop()
-        if is_ready:
-            order.append(term)
-        elif term not in done:
-            done.add(term)
-            waiting += [(term, True), *((operand, False) for operand in reversed(term.operands))]
-    return order
-
-
-def work_out(terms: list[Term], most_work: int) -> dict[Term, Any]:
+def work_out(terms: Collection[Term], most_work: int) -> dict[Term, Any]:
     """Do the planned operations in order, unless they would make too many nodes and edges."""
     work = sum(term.work for term in terms)
     if work > most_work:

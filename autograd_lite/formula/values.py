@@ -6,14 +6,15 @@ from typing import Any
 from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.records import Shape
-from autograd_lite.engine.rows import is_row, read_grid
+from autograd_lite.engine.rows import as_numbers, is_row, read_grid
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import operands_first
 from autograd_lite.formula.errors import FormulaError, Span
 from autograd_lite.formula.functions import CONSTANTS
 from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names
-from autograd_lite.formula.terms import MOST_WORK, in_order, work_out
+from autograd_lite.formula.terms import MOST_WORK, work_out
 from autograd_lite.formula.tokens import read_name
 
 
@@ -30,8 +31,8 @@ def read_value(text: str, most_work: int = MOST_WORK) -> Any:
     for name, tree in free_names(statements).items():
         if name not in (*CONSTANTS, "T"):  # as in [1, 2]^T
             raise tree.span.error("expected a number, such as -4, 0.25 or 1/2")
-    terms = in_order(plan(statements[0].expression, {}), set())
-    return numbers_of(work_out(terms, most_work)[terms[-1]])
+    whole = plan(statements[0].expression, {})
+    return as_numbers(work_out(operands_first(whole, lambda term: term.operands), most_work)[whole])
 
 
 def read_number(text: str) -> float:
@@ -44,13 +45,6 @@ def read_number(text: str) -> float:
     if not isinstance(number, float):
         raise Span(text, 0, len(text)).error("expected one number, not an array")
     return number
-
-
-def numbers_of(result: Any) -> Any:
-    """A float, a list or a list of rows, with no graph behind it."""
-    if isinstance(result, Array):
-        return [numbers_of(part) for part in result]
-    return result.data if isinstance(result, Value) else result
 
 
 def read_values(values: Mapping[str, Any], most_work: int) -> dict[str, tuple[Any, Shape]]:

@@ -6,9 +6,9 @@ from typing import Any
 from autograd_lite.engine.arrays import Array, array
 from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Scalar
-from autograd_lite.nn.losses import require
 from autograd_lite.nn.module import Module
 from autograd_lite.nn.options import Seed, positive_count, random_source
+from autograd_lite.nn.requirements import require_index
 
 
 class Embedding(Module):
@@ -32,11 +32,7 @@ class Embedding(Module):
         if is_row(given):
             return array([self(item) for item in given])
         count = len(self.weight)
-        require(
-            given,
-            lambda k: (k >= 0) & (k < count) & (k % 1 == 0),
-            f"in an embedding of {count} rows, a token is a whole number from 0 to {count - 1}",
-        )
+        require_index(given, count, f"in an embedding of {count} rows, a token")
         row: Array = self.weight[given]
         return row
 

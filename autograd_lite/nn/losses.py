@@ -1,7 +1,6 @@
 """Losses. Each takes the model's output first and the target second."""
 
-from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from collections.abc import Iterable
 from typing import Any
 
 from autograd_lite.engine import ops
@@ -11,12 +10,9 @@ from autograd_lite.engine.rows import as_row, is_row
 from autograd_lite.engine.shapes import misfit
 from autograd_lite.engine.value import Scalar, Value, lift
 from autograd_lite.nn.accuracy import note_class, note_side
+from autograd_lite.nn.requirements import require, require_index
 
 Outputs = Iterable[Scalar] | Scalar
-Requirement = tuple[Scalar, Callable[[Any], Any], str]
-
-# The compiler sees a loss run on one row only. It collects the checks here, to make on the others.
-requirements = ContextVar[list[Requirement] | None]("requirements", default=None)
 
 
 def squared_error(prediction: Outputs, target: Outputs) -> Any:
@@ -100,8 +96,7 @@ def _of_one_row(logits: Iterable[Scalar], index: Outputs) -> Any:
     _refuse_probabilities("cross_entropy", scores)
     if len(target) == 1:
         [k] = target
-        rule = f"with {classes} classes, the class index is a whole number from 0 to {classes - 1}"
-        require(k, lambda k: (k >= 0) & (k < classes) & (k % 1 == 0), rule)
+        require_index(k, classes, f"with {classes} classes, the class index")
     elif len(target) == classes:
         for mark in target:
             require(mark, lambda m: (m == 0) | (m == 1), "a one-hot target holds only 0 and 1")
@@ -114,15 +109,6 @@ def _of_one_row(logits: Iterable[Scalar], index: Outputs) -> Any:
         )
     note_class(scores, k)
     return apply(ops.cross_entropy, k, *scores)
-
-
-def require(target: Scalar, allowed: Callable[[Any], Any], rule: str) -> None:
-    """Raise unless the target is allowed. `allowed` works on a float and on a whole array."""
-    number = lift(target)._data
-    if not allowed(number):
-        raise ValueError(f"{rule}, but got {number:.15g}")
-    if (collected := requirements.get()) is not None:
-        collected.append((target, allowed, rule))
 
 
 def _alike(outputs: Outputs, targets: Outputs) -> tuple[Array, Array]:

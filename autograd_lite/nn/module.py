@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Self
 
+from autograd_lite.engine.rows import as_numbers
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.contents import held_in, spell
 from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table, unwrapped
 from autograd_lite.nn.parameters import Claiming, Search
-from autograd_lite.nn.state import as_numbers, own_state, set_state, whole_state
+from autograd_lite.nn.state import own_state, set_state, whole_state
 
 # True during `predict` and validation. It reaches a dropout that a plain function closes over.
 evaluating = ContextVar("evaluating", default=False)

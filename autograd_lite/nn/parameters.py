@@ -15,6 +15,7 @@ from typing import Any
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import reachable
 from autograd_lite.nn.arguments import (
     is_argument,
     is_inside_a_call,
@@ -176,12 +177,9 @@ class Search:
         if any(isinstance(key, str) and key.startswith("_") for key in keys):
             return
         # Unlike topological_order, this stops early: the graph may be a whole batch's.
-        behind, met = [result], {result}
-        for node in behind:
+        for node in reachable([result], lambda node: node.parents):
             if (is_argument(node) and node.op is not ops.parameter) or node in self.seen_parameters:
                 return
-            behind += [parent for parent in node.parents if parent not in met]
-            met.update(node.parents)
         raise TypeError(
             f"{spell(keys)} is the result of an operation, so it cannot be trained. Write "
             "Value(0.1 * x) for Value(x) * 0.1, and p.data -= ... for p -= ... "

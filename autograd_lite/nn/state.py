@@ -6,8 +6,8 @@ from typing import Any
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.arrays import Array
-from autograd_lite.engine.floats import as_float, real
-from autograd_lite.engine.rows import flatten, is_row
+from autograd_lite.engine.floats import as_float
+from autograd_lite.engine.rows import flatten
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.contents import Holder, spell
 from autograd_lite.nn.parameters import Search
@@ -60,13 +60,6 @@ def set_state(own: dict[str, Any], given: Mapping[str, Any]) -> None:
     pairs = [pair for key, held in own.items() for pair in _match(key, "", held, given[key])]
     for parameter, number in pairs:
         parameter.data = number
-
-
-def as_numbers(held: Any) -> Any:
-    """A `Value` as a float, and a row of them, or of rows, as nested lists of floats."""
-    if isinstance(held, Value):
-        return held.data
-    return [as_numbers(item) for item in held] if is_row(held) else real(held)
 
 
 def _match(key: str, place: str, held: Any, given: Any) -> Iterator[tuple[Value, float]]:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
-from autograd_lite.backprop.quantities import flat
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram import layout
 from autograd_lite.diagram.drawing import draw
 from autograd_lite.diagram.levels import levels_for
+from autograd_lite.engine.rows import flatten, shape_of
 from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula, FormulaError
@@ -18,11 +18,11 @@ from autograd_lite.playground.descent import descend, nudge
 from autograd_lite.playground.inputs import (
     MOST_ENTRIES,
     MOST_WORK,
+    checked_shape,
     complete,
     known_names,
     lifted,
     reshaped,
-    shape_of,
     typed_value,
 )
 from autograd_lite.stepper.data import page_data
@@ -140,8 +140,8 @@ def _described(name: str, value: Any, role: str) -> dict[str, Any]:
 
 def _check_size(values: list[Any]) -> None:
     for value in values:
-        shape_of(value)
-    if sum(len(flat(value)) for value in values) > MOST_ENTRIES:
+        checked_shape(value)
+    if sum(len(flatten(value)) for value in values) > MOST_ENTRIES:
         raise ValueError(TOO_LARGE.format(f"{MOST_ENTRIES} numbers in its inputs"))
 
 

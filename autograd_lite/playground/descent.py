@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from autograd_lite.backprop.names import show_number
-from autograd_lite.backprop.quantities import flat, nested
-from autograd_lite.engine.arrays import Array
+from autograd_lite.backprop.numbers import number_text, show_factor, with_signs
+from autograd_lite.engine.rows import flatten, nested, shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
-from autograd_lite.playground.inputs import LARGEST, MOST_WORK, shape_of
+from autograd_lite.playground.inputs import LARGEST, MOST_WORK
 from autograd_lite.typeset.names import as_unicode
 
 MOST_STEPS = 20  # in one request; the page asks again and again, and draws in between
@@ -28,10 +27,9 @@ class Point:
         self.loss_name = as_unicode(graph.root.label or "The result")
         self._inputs = graph.inputs
 
-    def entries(self, name: str) -> tuple[Value, ...]:
+    def entries(self, name: str) -> list[Value]:
         """The nodes of one input, row by row."""
-        leaf = self._inputs[name]
-        return leaf.entries if isinstance(leaf, Array) else (leaf,)
+        return flatten(self._inputs[name])
 
     def stepped(self, weights: list[str], rate: float) -> dict[str, Any]:
         """The inputs after θ ← θ − α ∂L/∂θ, for all the weights at once."""
@@ -46,16 +44,19 @@ def nudge(
     formula: Formula, values: Mapping[str, Any], name: str, index: int, was: float
 ) -> list[tuple[str, str]]:
     """One entry `was` another number. What its gradient predicted, and what the loss did."""
-    old = list(flat(values[name]))
+    old = flatten(values[name])
     amount, old[index] = old[index] - was, was
     before = Point(formula, {**values, name: nested(old, shape_of(values[name]))})
     after = Point(formula, values)
     node = before.entries(name)[index]
     return [
-        (f"{as_unicode(node.label or name)} was nudged", f"{_shown(was)} → {_shown(was + amount)}"),
-        ("gradient × nudge", f"{_shown(node.grad)} × {_factor(amount)}"),
-        ("predicts", _shown(node.grad * amount)),
-        (f"{after.loss_name} moved by", _shown(after.loss - before.loss)),
+        (
+            f"{as_unicode(node.label or name)} was nudged",
+            f"{number_text(was)} → {number_text(was + amount)}",
+        ),
+        ("gradient × nudge", f"{number_text(node.grad)} × {_factor(amount)}"),
+        ("predicts", number_text(node.grad * amount)),
+        (f"{after.loss_name} moved by", number_text(after.loss - before.loss)),
     ]
 
 
@@ -79,10 +80,14 @@ def descend(
         if stop:
             break
         moved = point.stepped(weights, rate)
-        is_finite = all(abs(number) < LARGEST for name in weights for number in flat(moved[name]))
+        is_finite = all(
+            abs(number) < LARGEST for name in weights for number in flatten(moved[name])
+        )
         after = Point(formula, moved) if is_finite else None
         if after is None or not math.isfinite(after.loss):
-            result = "overflow" if after is None else f"make {point.loss_name} {_shown(after.loss)}"
+            result = (
+                "overflow" if after is None else f"make {point.loss_name} {number_text(after.loss)}"
+            )
             stop = f"It diverges: the next step would {result}. Try a smaller rate."
             break
         before, point = point, after
@@ -112,8 +117,8 @@ def _arithmetic(point: Point, weights: list[str], rate: float) -> Iterator[tuple
     for name in weights:
         for node in point.entries(name):
             new = node.data - rate * node.grad
-            terms = f"{_shown(node.data)} − {_shown(rate)} × {_factor(node.grad)}"
-            yield as_unicode(node.label or name), f"← {terms} = {_shown(new)}"
+            terms = f"{number_text(node.data)} − {number_text(rate)} × {_factor(node.grad)}"
+            yield as_unicode(node.label or name), f"← {terms} = {number_text(new)}"
 
 
 def _runaway(name: str, losses: list[float]) -> str:
@@ -140,9 +145,5 @@ def _overshoot(name: str, losses: list[float]) -> str:
     return ""
 
 
-def _shown(number: float) -> str:
-    return show_number(number).replace("-", "−")
-
-
 def _factor(number: float) -> str:
-    return f"({_shown(number)})" if number < 0 else _shown(number)
+    return with_signs(show_factor(number))

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
-from autograd_lite.backprop.quantities import flat, nested
 from autograd_lite.engine.records import Shape
+from autograd_lite.engine.rows import flatten, nested, shape_of
+from autograd_lite.engine.shapes import rows_and_columns
 from autograd_lite.formula import Formula, FormulaError, FormulaGraph, read_value
 
 MOST_WORK = 2000  # nodes and edges; a picture of more could not follow a drag
@@ -19,7 +20,7 @@ LARGEST = 1e308
 NUMBERS = (0.5, 0.8, 0.3, 0.6, 0.9, 0.4, 0.7)
 
 
-def shape_of(value: Any) -> Shape:
+def checked_shape(value: Any) -> Shape:
     """() for a number, (n,) for a vector and (rows, columns) for a matrix.
 
     Anything else is refused, as a link may hold anything.
@@ -27,7 +28,7 @@ def shape_of(value: Any) -> Shape:
     if type(value) in (int, float) and abs(value) < LARGEST:
         return ()
     if isinstance(value, list):
-        shapes = {shape_of(item) for item in value}
+        shapes = {checked_shape(item) for item in value}
         if len(shapes) == 1 and len(inner := shapes.pop()) < 2:
             return (len(value), *inner)
     raise ValueError("an input must be a finite number, or a vector or a matrix of them")
@@ -61,8 +62,8 @@ def reshaped(name: str, value: Any, text: str) -> Any:
     rows, columns = int(match[1]), int(match[2] or 1)
     if not 1 <= rows * columns <= MOST_ENTRIES:
         raise ValueError(f"an input holds from 1 to {MOST_ENTRIES} numbers")
-    old_rows, old_columns = (*shape_of(value), 1, 1)[:2]
-    old, entries = flat(value), list(flat(starting_value(name, (rows, columns))))
+    old_rows, old_columns = rows_and_columns(checked_shape(value))
+    old, entries = flatten(value), flatten(starting_value(name, (rows, columns)))
     for i, j in product(range(min(rows, old_rows)), range(min(columns, old_columns))):
         entries[i * columns + j] = old[i * old_columns + j]
     if columns > 1:
@@ -79,7 +80,7 @@ def lifted(formula: Formula, graph: FormulaGraph) -> dict[str, Any] | None:
         name = statement.name
         if name in graph.inputs and name not in formula.places and names.count(name) == 1:
             value = graph.inputs[name].data
-            if all(map(math.isfinite, flat(value))):
+            if all(map(math.isfinite, flatten(value))):
                 values = {name: value} | values
                 text = text[: statement.start] + text[statement.end :].lstrip("; \n")
     return {"formula": text, "values": values} if values else None

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from autograd_lite.engine.floats import as_float, quietly
+from autograd_lite.engine.rows import shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import read_number
 
@@ -84,11 +85,6 @@ def read_answer(answer: object, shape: tuple[int, ...] = ()) -> Any:
         rows = answer.tolist() if hasattr(answer, "tolist") else answer
         return _rectangular([read_answer(item) for item in rows])
     raise UnreadableError(f"it is a {type(answer).__name__}, and not a number")
-
-
-def shape_of(numbers: Any) -> tuple[int, ...]:
-    """The shape of what `read_answer` gave."""
-    return (len(numbers), *shape_of(numbers[0])) if isinstance(numbers, list) else ()
 
 
 def fits(shape: tuple[int, ...], wanted: tuple[int, ...]) -> bool:

@@ -10,8 +10,8 @@ from math import isclose
 from pathlib import Path
 from typing import Any
 
-from autograd_lite.backprop.quantities import flat, nested
 from autograd_lite.engine import ops
+from autograd_lite.engine.rows import flatten, nested
 from autograd_lite.engine.value import Value, lift
 from autograd_lite.files import PathLike
 from autograd_lite.formula import Formula
@@ -80,7 +80,7 @@ def _problem(item: Mapping[str, Any], asked: Sequence[str]) -> Exercise:
     else:
         problem = Exercise.of_formula(_parsed(item["formula"]), item["values"], asked)
     for label, numbers in _answers(problem).items():
-        pairs = zip(flat(numbers), flat(item["answers"][label]), strict=True)
+        pairs = zip(flatten(numbers), flatten(item["answers"][label]), strict=True)
         if not all(isclose(now, then, rel_tol=1e-6, abs_tol=1e-9) for now, then in pairs):
             raise ValueError(f"the problem for {item['id']!r} no longer gives its stored answers")
     return problem

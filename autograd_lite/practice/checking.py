@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from autograd_lite.backprop.names import show_shape
-from autograd_lite.backprop.quantities import flat, nested
+from autograd_lite.backprop.numbers import show_shape
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.rows import flatten, nested, shape_of
 from autograd_lite.engine.value import Value
-from autograd_lite.practice.answers import UnreadableError, fits, read_answer, shape_of
+from autograd_lite.practice.answers import UnreadableError, fits, read_answer
 from autograd_lite.practice.diagnosis import (
     CLOSE,
     MISSHAPEN,
@@ -82,7 +82,7 @@ class _Answer(NamedTuple):
 
     @property
     def claims(self) -> dict[Value, float]:
-        numbers = flat(self.numbers) if self.has_its_shape else ()
+        numbers = flatten(self.numbers) if self.has_its_shape else ()
         return dict(zip(self.target.entries, numbers, strict=False))
 
 
@@ -93,10 +93,10 @@ def _read(marker: Marker, target: Target, given: object) -> _Answer:
         return _Answer(target, None, f"{UNREADABLE}: {error}.")
     # pandas gives nan for an empty cell.
     is_undefined = any(map(math.isnan, target.gradients(marker.walk)))
-    if numbers is None or (all(map(math.isnan, flat(numbers))) and not is_undefined):
+    if numbers is None or (all(map(math.isnan, flatten(numbers))) and not is_undefined):
         return _Answer(target, None)
     is_fit = fits(shape_of(numbers), target.shape)
-    return _Answer(target, nested(flat(numbers), target.shape) if is_fit else numbers)
+    return _Answer(target, nested(flatten(numbers), target.shape) if is_fit else numbers)
 
 
 class _Paper:
@@ -116,7 +116,7 @@ class _Paper:
             message = f"{MISSHAPEN} {target.label}, {wanted}, but this is {got}."
             cause = f" {sentences(self.causes)}" if self.causes else ""
             return Verdict(numbers, False, [c.name for c in self.causes], False, message + cause)
-        grades = list(map(self._grade, target.entries, flat(numbers)))
+        grades = list(map(self._grade, target.entries, flatten(numbers)))
         if set(grades) <= {"right", "close"}:
             is_close = "close" in grades
             return Verdict(numbers, not is_close, [], False, CLOSE if is_close else "", is_close)

@@ -9,13 +9,12 @@ from numbers import Integral
 from typing import Any
 
 from autograd_lite.backprop.expressions import Expr, equal, grid, name, number, words
-from autograd_lite.backprop.names import TYPED_DIGITS
-from autograd_lite.backprop.quantities import flat
+from autograd_lite.backprop.numbers import TYPED_DIGITS
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.drawing import Picture, draw
+from autograd_lite.engine.rows import flatten, shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
-from autograd_lite.practice.answers import shape_of
 from autograd_lite.practice.checking import Answers, check
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.matrix_recipes import MATRIX_KINDS, matrix_problem
@@ -174,7 +173,7 @@ def exercises(kind: str, seed: int | str) -> Iterator[tuple[str, Exercise]]:
 
 
 def _in_full(value: Any) -> Expr:
-    numbers = [number(x, TYPED_DIGITS) for x in flat(value)]
+    numbers = [number(x, TYPED_DIGITS) for x in flatten(value)]
     return grid(shape_of(value), numbers.__getitem__) if shape_of(value) else numbers[0]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
-from autograd_lite.backprop.quantities import flat, nested
+from autograd_lite.engine.rows import flatten, nested
 from autograd_lite.formula import Formula
 from autograd_lite.practice.recipes import pick
 
@@ -37,8 +37,8 @@ def matrix_problem(kind: str, rng: random.Random) -> tuple[Formula, dict[str, An
         graph = formula.build(values)
         graph.root.backward()
         named = [*graph.inputs.values(), *graph.lines]
-        data = {str(item.label): flat(item.data) for item in named}
-        if is_pleasant(data, {str(item.label): flat(item.grad) for item in named}):
+        data = {str(item.label): flatten(item.data) for item in named}
+        if is_pleasant(data, {str(item.label): flatten(item.grad) for item in named}):
             return formula, values
 
 

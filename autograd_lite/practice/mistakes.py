@@ -34,8 +34,11 @@ class Mistake(NamedTuple):
 
 def is_product(step: Step) -> bool:
     """Whether the step goes to a factor. A weighted sum's bias is none."""
-    op, paired = step.node.op, len(step.node.parents) // 2 * 2
-    return op in (ops.mul, ops.times, ops.dot) and step.position < paired
+    node = step.node
+    if node.op is ops.dot:
+        *_, bias = ops.split_dot(range(len(node.parents)))
+        return step.position not in bias
+    return node.op in (ops.mul, ops.times)
 
 
 def _has_minus(step: Step) -> bool:
@@ -84,8 +87,8 @@ def _exponent(step: Step) -> float:
     if step.node.op in (ops.power, ops.pow) and step.position == 0:
         return operands[1].data or 1.0
     if step.parent.entry and is_product(step):
-        width = len(operands) // 2
-        return 2.0 if operands[(step.position + width) % (2 * width)] is step.parent else 1.0
+        lefts, rights, _ = ops.split_dot(operands)
+        return 2.0 if (rights + lefts)[step.position] is step.parent else 1.0
     return 1.0
 
 

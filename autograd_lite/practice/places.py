@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from itertools import islice, product
 
 from autograd_lite.backprop.steps import Step
+from autograd_lite.backprop.vectorise import ids
 from autograd_lite.engine import ops
 from autograd_lite.engine.value import Value
 
@@ -108,22 +109,21 @@ def mirrored(steps: Sequence[Step], names: Names) -> Iterator[Place]:
 
     W is found as n weighted sums of the same n inputs, so it need not be an array.
     """
-    layers: dict[Hashable, dict[Value, Link]] = {}
+    layers: dict[tuple[range, Hashable, Hashable], dict[Value, Link]] = {}
     for step in steps:
-        node, width = step.node, len(step.node.parents) // 2
-        if node.op is ops.dot and step.position < 2 * width and width > 1:
-            start = step.position // width * width
-            inputs = tuple(map(id, node.parents[start : start + width]))
-            layer = layers.setdefault((node.entry and node.entry[0], start, inputs), {})
-            layer.setdefault(node, []).append(step)
+        node = step.node
+        for half in ops.split_dot(range(len(node.parents)))[:2] if node.op is ops.dot else ():
+            if step.position in half and len(half) > 1:
+                inputs = ids(node.parents[half.start : half.stop])
+                layer = layers.setdefault((half, node.entry and node.entry[0], inputs), {})
+                layer.setdefault(node, []).append(step)
     swapped: list[Step] = []
-    for layer in layers.values():
+    for (half, _, _), layer in layers.items():
         nodes = sorted(layer, key=lambda node: node.born)
-        width = len(nodes[0].parents) // 2
-        for i, node in enumerate(nodes if len(nodes) == width else ()):
+        for i, node in enumerate(nodes if len(nodes) == len(half) else ()):
             for step in layer[node]:
-                side, j = divmod(step.position, width)
-                swapped.append(step._replace(local=nodes[j].local_grads[side * width + i]))
+                j = half.index(step.position)
+                swapped.append(step._replace(local=nodes[j].local_grads[half[i]]))
     for label in dict.fromkeys(names[step.node] for step in swapped if step.node.entry):
         yield f"at {label}", [step for step in swapped if names[step.node] == label]
     yield THROUGHOUT, swapped

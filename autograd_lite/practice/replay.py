@@ -8,6 +8,7 @@ from autograd_lite.backprop.steps import Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.value import Value
+from autograd_lite.engine.walks import reachable
 from autograd_lite.practice.mistakes import Mistake
 from autograd_lite.practice.places import THROUGHOUT, Names
 
@@ -73,11 +74,10 @@ class StepIndex:
 
     def needed(self, nodes: Iterable[Value], known: Collection[Value] = ()) -> list[Step]:
         """The steps that these gradients depend on, if the `known` ones need no working out."""
-        seen = set(nodes)
-        found = [index for node in seen for index in self.into.get(node, ())]
-        for index in found:  # the list grows as we walk it
-            user = self.steps[index].node
-            if user not in seen and user not in known:
-                seen.add(user)
-                found += self.into.get(user, ())
-        return [self.steps[index] for index in sorted(found)]
+
+        def users(node: Value) -> list[Value]:
+            found = (self.steps[index].node for index in self.into.get(node, ()))
+            return [user for user in found if user not in known]
+
+        indices = (index for node in reachable(nodes, users) for index in self.into.get(node, ()))
+        return [self.steps[index] for index in sorted(indices)]

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from autograd_lite.backprop.expressions import equal, matrix
-from autograd_lite.backprop.quantities import flat
 from autograd_lite.backprop.walkthrough import Walkthrough
-from autograd_lite.practice.answers import shape_of
+from autograd_lite.engine.rows import flatten, shape_of
 from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.typeset.document import Block, Document, Paragraph, Piece, Table
 from autograd_lite.typeset.maths import as_text
@@ -100,7 +99,7 @@ class Report(Document):
                 comment += f" It should be {as_text(target.gradient(self._walk))}."
             symbol = target.symbol(self._walk)
             if verdict.claimed is not None:
-                symbol = equal(symbol, matrix(flat(verdict.claimed), shape_of(verdict.claimed)))
+                symbol = equal(symbol, matrix(flatten(verdict.claimed), shape_of(verdict.claimed)))
             sign = {1: "≈" if verdict.close else "✓", 0.5: "→", 0: "✗"}[verdict.credit]
             rows.append([sign, symbol, comment])
         if rows:

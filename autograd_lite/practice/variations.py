@@ -9,16 +9,15 @@ from math import isfinite, prod
 from typing import Any
 
 from autograd_lite.backprop.expressions import MOST_ROWS
-from autograd_lite.backprop.names import show_shape
-from autograd_lite.backprop.quantities import flat, nested
+from autograd_lite.backprop.numbers import show_shape
 from autograd_lite.backprop.steps import Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.calculus.graph import is_on_kink
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
+from autograd_lite.engine.rows import flatten, nested, shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
-from autograd_lite.practice.answers import shape_of
 from autograd_lite.practice.diagnosis import MOST_EDGES, MOST_STEPS
 from autograd_lite.practice.exercises import Exercise, exercises
 from autograd_lite.practice.fairness import coincidences
@@ -229,7 +228,7 @@ def _require_small(walk: Walkthrough) -> None:
 
 def _near(example: Any, fineness: int) -> list[list[float]]:
     """For each entry, the numbers within a few units of its last place, in 1/`fineness` units."""
-    entries = flat(example or 0.0)
+    entries = flatten(example or 0.0)
     if not all(map(isfinite, entries)):
         raise ValueError(f"an example value is a finite number, not {example}")
     centres = [Decimal(f"{entry:.2g}").normalize() for entry in entries]

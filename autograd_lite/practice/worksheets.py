@@ -9,6 +9,7 @@ from string import Template
 from typing import NamedTuple
 
 from autograd_lite.backprop.expressions import Expr, matrix, name
+from autograd_lite.engine.shapes import rows_and_columns
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.practice import assignment
 from autograd_lite.practice.diagnosis import Marker
@@ -99,7 +100,7 @@ def _sheet(sheet: Sheet, heading: str) -> str:
 
 def _blank(symbol: Expr, shape: tuple[int, ...]) -> str:
     """A name, and an empty box for each of its entries."""
-    rows, columns = _size(shape)
+    rows, columns = rows_and_columns(shape)
     grid = f"<tr>{'<td></td>' * columns}</tr>" * rows
     return f"<div><span>{as_mathml(symbol)} =</span><table>{grid}</table></div>"
 
@@ -136,15 +137,9 @@ def _figure(problem: Exercise, show: str) -> str:
 def _room(problem: Exercise) -> int:
     """About how many points of a page's height the question and the answers leave free."""
     lines = sum(map(bool, str(problem.statement()).splitlines()))
-    sizes = [_size(target.shape) for target in problem.targets]
+    sizes = [rows_and_columns(target.shape) for target in problem.targets]
     boxes_high = max(rows for rows, _ in sizes) * ceil(sum(columns + 1 for _, columns in sizes) / 9)
     return max(100, 610 - 15 * lines - 26 * boxes_high)
-
-
-def _size(shape: tuple[int, ...]) -> tuple[int, int]:
-    """Rows and columns. A vector is a column."""
-    rows, columns, *_ = (*shape, 1, 1)
-    return rows, columns
 
 
 def _spelt_as_typed(problem: Exercise, parts: list[str]) -> list[str]:
@@ -206,7 +201,7 @@ def _across(targets: Sequence[Target]) -> list[list[int]]:
     runs: list[list[int]] = [[]]
     used = 0
     for k, target in enumerate(targets):
-        _, width = _size(target.shape)
+        _, width = rows_and_columns(target.shape)
         if used + width > _MOST_COLUMNS:
             runs, used = [*runs, []], 0
         runs[-1].append(k)

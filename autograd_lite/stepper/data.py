@@ -3,11 +3,12 @@
 from functools import cache, cached_property
 from typing import Any
 
+from autograd_lite.backprop.numbers import number_text
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram, Fill
 from autograd_lite.diagram.levels import build_diagram, levels_for
 from autograd_lite.engine.value import Value
-from autograd_lite.stepper.paths import edges_data, number_text, paths_data
+from autograd_lite.stepper.paths import edges_data, paths_data
 from autograd_lite.stepper.script import script_data
 from autograd_lite.stepper.storyboard import cue
 from autograd_lite.stepper.timeline import BY_LINE, Key, Moment, Timeline

@@ -7,7 +7,7 @@ from typing import Any
 
 from autograd_lite.backprop.edges import Edge
 from autograd_lite.backprop.expressions import add_up, equal, number, remark, shortened
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.numbers import number_text
 from autograd_lite.backprop.paths import MOST_LISTED, Route
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.figure import Diagram
@@ -79,8 +79,3 @@ def _line_by_line(walk: Walkthrough, route: Route) -> Iterator[tuple[Edge, float
         if node.label or node is walk.root or walk.by_line.place(node):
             yield edge, 0.0 if any(each is OFF for each in factors) else prod(factors)
             factors = []
-
-
-def number_text(value: float) -> str:
-    """A number outside an equation, with the same signs as inside one."""
-    return show_number(value).replace("-", "−").replace("inf", "∞")

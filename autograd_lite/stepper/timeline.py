@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from autograd_lite.backprop.expressions import Expr, equal
 from autograd_lite.backprop.lines import Account
-from autograd_lite.backprop.quantities import Quantity, flat
 from autograd_lite.backprop.steps import LineStep, Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array
+from autograd_lite.engine.rows import flatten
 from autograd_lite.engine.value import Value
 from autograd_lite.typeset.maths import as_text
 from autograd_lite.typeset.text import visible
@@ -62,12 +62,8 @@ class Timeline:
         if self.by_line:
             account = self.account
             self.steps = account.steps if wrt is None else account.steps_for(wrt)
-        elif wrt is None:
-            self.steps = walk.steps
         else:
-            quantity = walk.by_line.get(wrt)
-            needed = walk.downstream(entries_of(quantity) if quantity else [walk.find(wrt)])
-            self.steps = [step for step in walk.steps if step.parent in needed]
+            self.steps = walk.steps if wrt is None else walk.steps_for(wrt)
 
     @property
     def account(self) -> Account:
@@ -105,14 +101,14 @@ class Timeline:
                 gradients={step.parent: step.after},
                 step=step,
             )
-        totals = zip(step.parent.entries, flat(step.after), strict=True)
+        totals = zip(step.parent.entries, flatten(step.after), strict=True)
         return Moment(
             "backward",
             self.account.working(step),
             source=step.node.label,
             target=step.parent.label,
-            nodes=entries_of(step.node),
-            parents=entries_of(step.parent),
+            nodes=step.node.nodes,
+            parents=step.parent.nodes,
             gradients={entry: total for entry, total in totals if entry is not None},
             step=step,
         )
@@ -163,14 +159,9 @@ class Timeline:
                 "forward",
                 {"Value": account.evaluation(line)},
                 source=line.label,
-                nodes=entries_of(line),
-                parents=[entry for operand in line.operands for entry in entries_of(operand)],
+                nodes=line.nodes,
+                parents=[entry for operand in line.operands for entry in operand.nodes],
                 computed=account.members(line),
             )
             for line in account.lines
         ]
-
-
-def entries_of(quantity: Quantity) -> list[Value]:
-    """Those of its entries that reach the root."""
-    return [entry for entry in quantity.entries if entry is not None]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from autograd_lite.backprop.names import show_factor, show_number
+from autograd_lite.backprop.numbers import show_factor, show_number
 from autograd_lite.calculus.differences import nudge, rounding_noise
 from autograd_lite.engine.value import Value
 from autograd_lite.typeset.document import Block, Document, Paragraph, Table

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from autograd_lite.backprop.expressions import equal
-from autograd_lite.backprop.names import show_number
+from autograd_lite.backprop.numbers import show_number
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import array
 from autograd_lite.engine.rows import as_floats

@@ -19,7 +19,7 @@ from autograd_lite.compiler.programs import (
     tile_for,
     training_program,
 )
-from autograd_lite.engine.value import Value
+from autograd_lite.engine.value import Value, clock
 from autograd_lite.nn.data import Rows, naming_row
 from autograd_lite.nn.module import in_mode
 from autograd_lite.train.task import Task
@@ -62,7 +62,7 @@ class _Data:
         columns, uses = list(map(Value, self.table[0].tolist())), [task.model, task.loss]
         with naming_row(0, kind):
             self.traced = trace(lambda: task.measure(columns), uses, task.parameters, columns)
-        task.refuse_old_results(self.traced.closed_over)
+        task.refuse_old_results(self.traced.closed_over, began=next(clock))
         self.frozen = [leaf.data for leaf in self.traced.closed_over]
         shared = [parameter.data for parameter in task.parameters] + self.frozen
         # No target depends on a draw, or none that can be checked beforehand.

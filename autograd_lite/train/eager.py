@@ -3,10 +3,9 @@
 from array import array
 from collections.abc import Callable, Sequence
 
-from autograd_lite.engine import ops
 from autograd_lite.engine.functions import total
 from autograd_lite.engine.rows import as_floats
-from autograd_lite.engine.value import Value, clock
+from autograd_lite.engine.value import clock
 from autograd_lite.nn.module import in_mode
 from autograd_lite.train.task import Task
 
@@ -61,22 +60,10 @@ def _add_gradients(task: Task, rows: Sequence[int], batch_size: int, began: int)
     """Add these rows' share of the batch's gradient to each `.grad`."""
     measured = [task.measure_row(i) for i in rows]
     share = total([numbers[0] for numbers in measured]) / batch_size
-    task.refuse_old_results(_older_results(share, began))
+    task.refuse_old_results([share], began)
     task.require_finite_loss(share.data, rows)
     share.backward()
     return list(map(as_floats, measured))
-
-
-def _older_results(root: Value, began: int) -> list[Value]:
-    """The results that `root` uses which were made before the clock read `began`."""
-    found, seen = [root], {root}
-    for node in found:  # the list grows as we walk it
-        if node.born > began and node.op is not ops.detach:
-            for parent in node.parents:
-                if parent.parents and parent not in seen:
-                    seen.add(parent)
-                    found.append(parent)
-    return [node for node in found if node.born < began]
 
 
 def _validate(task: Task) -> list[float] | None:

@@ -9,6 +9,7 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
 from autograd_lite.engine.functions import mean
 from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.walks import reachable
 from autograd_lite.nn.accuracy import with_hits
 from autograd_lite.nn.data import Rows, naming_row, read_row
 from autograd_lite.train.history import History
@@ -80,24 +81,19 @@ class Task:
             history.validation_losses.append(validation[0])
             history.validation_accuracies += validation[1:]
 
-    def refuse_old_results(self, older: Iterable[Value]) -> None:
-        """Refuse any of these nodes, all made before this step, that came from the parameters."""
-        results = [node for node in older if node.parents]
-        trained = set(self.parameters) if results else set()
-        seen: set[Value] = set()
-        for result in results:
-            behind = [result]
-            for node in behind:
-                if node in trained:
-                    raise ValueError(
-                        "the loss uses a Value that was computed from the parameters in an earlier "
-                        f"step or before fit began ({result.label or result.op.name + ' node'}), "
-                        "so it cannot follow them as they change. Compute it inside the model's "
-                        "call or the loss, or keep ag.detach of it if it is meant to stay fixed"
-                    )
-                if node not in seen and node.op is not ops.detach:
-                    seen.add(node)
-                    behind += node.parents
+    def refuse_old_results(self, roots: Iterable[Value], began: int) -> None:
+        """Refuse to use what was computed from the parameters before the clock read `began`."""
+        used = reachable(roots, lambda node: _followed(node) if node.born > began else ())
+        old = [node for node in used if node.born < began and node.parents]
+        trained = set(self.parameters) if old else set()
+        if not trained.isdisjoint(reachable(old, _followed)):
+            result = next(r for r in old if not trained.isdisjoint(reachable([r], _followed)))
+            raise ValueError(
+                "the loss uses a Value that was computed from the parameters in an earlier "
+                f"step or before fit began ({result.label or result.op.name + ' node'}), "
+                "so it cannot follow them as they change. Compute it inside the model's "
+                "call or the loss, or keep ag.detach of it if it is meant to stay fixed"
+            )
 
     def require_finite_loss(self, batch_loss: float, batch: Iterable[int]) -> None:
         """Stop training if the loss of these rows is not finite, and say where that began."""
@@ -119,6 +115,11 @@ class Task:
             "is a learning rate that is too large, or inputs that need scaling. The model keeps "
             "its last finite weights"
         )
+
+
+def _followed(node: Value) -> tuple[Value, ...]:
+    """The parents that a gradient goes back to."""
+    return () if node.op is ops.detach else node.parents
 
 
 def _origin(root: Value) -> str:

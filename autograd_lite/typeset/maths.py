@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from autograd_lite.backprop.expressions import Expr, expr
-from autograd_lite.backprop.names import show_number, show_shape
+from autograd_lite.backprop.numbers import show_number, show_shape, with_signs
 from autograd_lite.typeset import names
 from autograd_lite.typeset.text import escape_html, escape_latex, visible
 
@@ -237,7 +237,7 @@ def _latex_atom(atom: Expr) -> str:
 
 def _mathml_atom(atom: Expr) -> str:
     if atom.kind == "number":
-        shown = show_number(*atom.parts).replace("-", "−").replace("inf", "∞")
+        shown = with_signs(show_number(*atom.parts))
         mantissa, _, exponent = shown.partition("e")
         scale = f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>"
         return f"<mrow><mn>{mantissa}</mn>{scale}</mrow>" if exponent else f"<mn>{mantissa}</mn>"

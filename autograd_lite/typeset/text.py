@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
@@ -83,12 +83,17 @@ def aligned(rows: Sequence[Sequence[str]], left: int | None = None) -> list[str]
     return ["  ".join(fill(k, cell) for k, cell in enumerate(row)) for row in rows]
 
 
-def wrapped(text: str, columns: int) -> list[str]:
-    """`text` broken at its spaces into lines of at most so many columns."""
-    lines: list[str] = []
-    for word in text.split(" "):
-        if lines and width(f"{lines[-1]} {word}") <= columns:
-            lines[-1] += f" {word}"
+def wrapped(text: str, limit: float, measure: Callable[[str], float] = width) -> list[str]:
+    """`text` broken at its spaces into lines no wider than the limit."""
+    return fill_lines(text.split(" "), limit, measure)
+
+
+def fill_lines(pieces: list[str], limit: float, measure: Callable[[str], float]) -> list[str]:
+    """The pieces with spaces between them, as many to a line as fit."""
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if measure(f"{lines[-1]} {piece}") <= limit:
+            lines[-1] += f" {piece}"
         else:
-            lines.append(word)
+            lines.append(piece)
     return lines

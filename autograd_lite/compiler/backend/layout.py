@@ -152,9 +152,9 @@ class Layout:
         columns = program.columns
         self.inbox = memory.allocate(len(columns) * self.tile + memory.lanes)
         cells = self.inbox + np.arange(len(columns) * self.tile).reshape(self.tile, -1).T
-        self.cell[columns] = (memory.gather(Stage.ROW, cells, False) if self.tile > 1 else cells)[
-            :, 0
-        ]
+        if self.tile > 1:
+            cells = memory.gather(Stage.ROW, cells, reuse=False)
+        self.cell[columns] = cells[:, 0]
 
 
 def _of_their_own(program: Loops, gradients: Ints) -> Ints:

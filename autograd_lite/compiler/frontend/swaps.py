@@ -19,7 +19,7 @@ from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.ops import OFF
 from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Value, lift
-from autograd_lite.nn.losses import require
+from autograd_lite.nn.requirements import require_index
 
 _CHOOSE = "Make choices with ag.where, ag.maximum or ag.minimum"
 _OUTSIDE = "Do that outside the compiled function"
@@ -143,8 +143,7 @@ def _index(table: Array, key: Any) -> Any:
 
 def _look_up(index: Value, lines: list[tuple[Value, ...]], name: str) -> list[Value]:
     count = len(lines[0])
-    rule = f"this index of {name} is a whole number from 0 to {count - 1}"
-    require(index, lambda k: (k >= 0) & (k < count) & (k % 1 == 0), rule)
+    require_index(index, count, f"this index of {name}")
     k = int(index._data)
     slopes = (OFF,) * (1 + k) + (1.0,) + (OFF,) * (count - 1 - k)
     return [Value(line[k]._data, None, lookup, (index, *line), slopes) for line in lines]

@@ -21,7 +21,7 @@ from autograd_lite.engine.floats import as_float
 from autograd_lite.engine.rows import is_row
 from autograd_lite.engine.value import Value, lift
 from autograd_lite.nn.draws import WORD_BYTES
-from autograd_lite.nn.losses import Requirement
+from autograd_lite.nn.requirements import Requirement
 
 # A function that names one of these may make a generator of its own, which we could not watch.
 # Its draws can agree twice by chance, so it is run more often.

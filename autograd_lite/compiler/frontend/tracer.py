@@ -14,8 +14,8 @@ from autograd_lite.engine import ops
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value, clock
 from autograd_lite.nn.draws import stand_in
-from autograd_lite.nn.losses import Requirement, requirements
 from autograd_lite.nn.module import evaluating
+from autograd_lite.nn.requirements import Requirement, requirements
 
 MOST_OPERATIONS = 1_000_000
 MOST_OPERANDS = 5_000_000

@@ -40,9 +40,9 @@ def fuse(program: Loops, results: Iterable[Ints]) -> list[list[Loop]]:
     def turn(numbered: tuple[int, list[Loop]]) -> tuple[int, float]:
         # A sum over the rows comes as early as it can, while its terms are still in the cache.
         own, (first, *_) = numbered
-        return first.runs_in, max(
-            turns.get(i, -1) for i in first.sources
-        ) + 0.5 if first.over_rows else own
+        if first.over_rows:
+            return first.runs_in, max(turns.get(i, -1) for i in first.sources) + 0.5
+        return first.runs_in, own
 
     return [run for _, run in sorted(enumerate(runs), key=turn)]
 

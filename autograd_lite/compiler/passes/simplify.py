@@ -92,11 +92,14 @@ class _Builder:
                 self._numbers[position] = float(node.digits)
         return position
 
+    def number(self, number: float) -> int:
+        return self.add(constant(number))
+
     def apply(self, op: Op, *args: int) -> int:
         numbers = self._numbers
         if not args or args[0] in numbers:
             if all(map(numbers.__contains__, args)):
-                return self.add(constant(op.forward(*map(numbers.__getitem__, args))))
+                return self.number(op.forward(*map(numbers.__getitem__, args)))
             if op is ops.where:
                 return args[1 if numbers[args[0]] else 2]
             if op is lookup and numbers[args[0]] in range(len(args) - 1):
@@ -106,9 +109,5 @@ class _Builder:
         if op is ops.dot and len(args) % 2:
             return self.apply(ops.add, self.apply(ops.dot, *args[:-1]), args[-1])
         if op in COMPOUND:
-            graph, made = expansion(op, len(args)), list(args)
-            for node in graph.nodes[graph.leaves :]:
-                operands = [made[i] for i in node.args]
-                made.append(self.apply(node.op, *operands) if operands else self.add(node))
-            return made[-1]
+            return expansion(op, len(args)).replay(args, self.apply, self.number)[0]
         return self.add(Node(op, args))

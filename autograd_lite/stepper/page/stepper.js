@@ -122,7 +122,6 @@ export class StepperPage {
       this.quiz ??= new Quiz(byId("quiz"), {
         go: (step) => this.go(this.seed + 1 + step),
         changed: this.changed,
-        focusNext: () => byId("next").focus(),
         typeset,
       });
       this.quiz.load(scene.quiz, state.quiz);
