@@ -32,7 +32,6 @@ from autograd_lite.engine.functions import (
     maximum,
     mean,
     minimum,
-    name_values,
     relu,
     sigmoid,
     sin,
@@ -45,6 +44,7 @@ from autograd_lite.engine.functions import (
     total,
     where,
 )
+from autograd_lite.engine.naming import name_values
 from autograd_lite.engine.value import Value, topological_order
 
 if TYPE_CHECKING:

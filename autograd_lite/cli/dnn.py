@@ -13,17 +13,14 @@ import json
 import math
 import random
 import re
-import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from autograd_lite import nn, relu
 from autograd_lite.backprop.numbers import show_number
 from autograd_lite.formula import read_number
 from autograd_lite.textbook import ThreeLayerDNN, lesson
 from autograd_lite.textbook.comparison import Comparison
-from autograd_lite.train.fit import fit
-from autograd_lite.typeset.terminal import COLUMNS
+from autograd_lite.textbook.feature_cross import learn_feature_cross
 
 LARGEST = 300  # of n and m
 NUDGE_BUDGET = 300_000  # weights nudged × weights in a forward pass
@@ -75,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
     say(f"θ ← θ − α · ∂Loss/∂θ takes the loss from {before} to {show_number(after)}.")
 
     epochs = options.epochs or max(5, min(1000, TRAINING_BUDGET // size))
-    training = _train(model, alpha, epochs, options.seed, say)
+    training = learn_feature_cross(model, alpha, epochs, options.seed, say)
     if options.output:
         say(f"\nWrote {options.output}")
     if options.json:
@@ -86,40 +83,6 @@ def run(options: argparse.Namespace) -> int:
     if not table.ok:
         raise RuntimeError(table.verdict())
     return 0
-
-
-def _train(
-    model: ThreeLayerDNN, alpha: float, epochs: int, seed: int, say: Callable[[str], None]
-) -> dict[str, Any]:
-    """Learn a feature cross, which no linear model can: a click only if both features are 1."""
-    n, uses_relu = len(model.w[0]), model.layers[0].neurons[0].activation is relu
-    rows = [[a, b, *[0] * (n - 2)][:n] for a in (0, 1) for b in (0, 1)]
-    clicks = [math.prod(row[:2]) for row in rows]
-    task = "x_1" if n == 1 else "x_1 · x_2 (a click only if both features are 1)"
-    say("\n" + textwrap.fill(f"Training by the same rule on y = {task}", COLUMNS))
-    sgd = nn.SGD(model.parameters(), lr=alpha)
-    losses = fit(
-        model,
-        rows,
-        clicks,
-        loss=nn.squared_error,
-        optimizer=sgd,
-        epochs=epochs,
-        batch_size=1,
-        seed=seed,
-    ).losses
-    for epoch in sorted({round(epochs ** (k / 6)) for k in range(7)}):
-        bar = "#" * math.ceil(40 * losses[epoch - 1] / (max(losses) or 1))
-        say(f"  epoch {epoch:>7}  loss {show_number(losses[epoch - 1]):<10} {bar}")
-    outputs = [model(row).data for row in rows]
-    for row, click, output in zip(rows, clicks, outputs, strict=True):
-        shown = ", ".join(map(str, row if n <= 4 else [*row[:4], "…"]))
-        say(f"  x = ({shown})  y = {click}  Output = {output:6.3f}")
-    if max(abs(output - click) for output, click in zip(outputs, clicks, strict=True)) > 0.25:
-        dead = " A ReLU unit that is off for every sample stops learning." if uses_relu else ""
-        advice = f"It has not learned this yet.{dead} Try another --seed or -m, or more --epochs."
-        say(textwrap.fill(advice, COLUMNS))
-    return {"x": rows, "y": clicks, "losses": losses, "outputs": outputs}
 
 
 def _weights(table: Comparison, alpha: float) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula, FormulaError, read_name
 from autograd_lite.formula.spelling import plain
-from autograd_lite.formula.tokens import MOST_CHARACTERS
+from autograd_lite.formula.statements import MOST_CHARACTERS
 
 # All that stands before an =, back to a space or a comma, but for those inside w_{1,2}.
 _NAME_AND_EQUALS = r"(?<![^\s,;])((?:\{[^{}=]*\}|[^\s,;=])++)\s*="

@@ -15,10 +15,11 @@ from collections.abc import Sequence
 from autograd_lite.cli.formula_arguments import add_formula_arguments, formula_and_values
 from autograd_lite.formula import read_name
 from autograd_lite.practice.assignment import read_assignment
-from autograd_lite.practice.exercises import KINDS
+from autograd_lite.practice.exercises import KINDS, of_kind
+from autograd_lite.practice.sheets import Sheet
 from autograd_lite.practice.spreadsheets import read_roster
-from autograd_lite.practice.variations import Variations, of_kind
-from autograd_lite.practice.worksheets import TITLE, Sheet, write_worksheets
+from autograd_lite.practice.variations import Variations
+from autograd_lite.practice.worksheets import TITLE, write_worksheets
 
 USUAL_SHEETS, MOST_SHEETS = 30, 2000
 

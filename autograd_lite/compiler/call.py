@@ -12,7 +12,8 @@ from autograd_lite.compiler.backend.native import Floats
 from autograd_lite.compiler.frontend.arguments import rebuild
 from autograd_lite.compiler.frontend.trace import trace
 from autograd_lite.compiler.frontend.watch import Watch
-from autograd_lite.compiler.programs import check_targets, gradient_program
+from autograd_lite.compiler.programs import gradient_program
+from autograd_lite.compiler.running import check_targets
 from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.functions import apply, mean
 from autograd_lite.engine.ops import OFF, Op

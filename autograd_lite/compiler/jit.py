@@ -9,10 +9,11 @@ import numpy as np
 
 from autograd_lite.compiler.backend.native import Floats
 from autograd_lite.compiler.call import Version
-from autograd_lite.compiler.frontend.arguments import flatten, read_columns
+from autograd_lite.compiler.frontend.arguments import form_of
+from autograd_lite.compiler.frontend.columns import read_columns
 from autograd_lite.compiler.frontend.reach import Opaque
 from autograd_lite.compiler.frontend.tracer import current_tracer
-from autograd_lite.compiler.programs import check_targets, evaluate
+from autograd_lite.compiler.running import check_targets, evaluate
 from autograd_lite.engine import functions
 from autograd_lite.engine.floats import warn_if_new
 from autograd_lite.engine.value import Scalar, Value
@@ -37,7 +38,7 @@ class Compiled(Opaque):
         if version and not version.watch.changed():
             return version.node(args)
         given: list[Scalar] = []
-        version = self._version(flatten(args, given), given, by_row=False)
+        version = self._version(form_of(args, given), given, by_row=False)
         if all(issubclass(kind, (Value, float, int)) for kind in types):
             self._by_types[types] = version
         return version.node(tuple(given))

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, Self
 
 from autograd_lite.engine import ops, shapes
 from autograd_lite.engine.floats import as_float, real
+from autograd_lite.engine.live_lists import LiveList
 from autograd_lite.engine.methods import FunctionMethods
 from autograd_lite.engine.ops import Op
 from autograd_lite.engine.records import Record, Shape
@@ -54,7 +55,7 @@ class Array(FunctionMethods):
     @property
     def data(self) -> list[Any]:
         """The numbers, as a list or a list of rows. You can set them all, or one."""
-        return _Numbers(self, "data")
+        return LiveList(self, "data", as_array)
 
     @data.setter
     def data(self, numbers: Any) -> None:
@@ -63,7 +64,7 @@ class Array(FunctionMethods):
     @property
     def grad(self) -> list[Any]:
         """The entries' gradients, in the array's own shape. `W.grad = 0` clears them."""
-        return _Numbers(self, "grad")
+        return LiveList(self, "grad", as_array)
 
     @grad.setter
     def grad(self, numbers: Any) -> None:
@@ -200,37 +201,6 @@ class Array(FunctionMethods):
     def _repr_markdown_(self) -> str:
         # Only a notebook asks for this, so only then is the typesetting loaded.
         return str(import_module("autograd_lite.typeset.arrays").array_as_markdown(self))
-
-
-class _Numbers(list[Any]):
-    """A copy of `.data` or `.grad` that passes changes on, so `W.data[0][1] -= 0.1` is not lost."""
-
-    def __init__(self, array: Array, field: str) -> None:
-        super().__init__(getattr(part, field) for part in array)
-        self._array, self._field = array, field
-
-    def __setitem__(self, index: Any, numbers: Any) -> None:
-        setattr(self._array[index], self._field, numbers)
-        super().__setitem__(index, getattr(self._array[index], self._field))
-
-    # A plain list would be repeated by *, and lengthened by +=. As constants in an array, these
-    # numbers let `W.data -= 0.1 * W.grad` mean what it says.
-    # fmt: off
-    def __neg__(self) -> Any:                 return -as_array(self)
-    def __mul__(self, other: Any) -> Any:     return self._with(operator.mul, other)
-    def __rmul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
-    def __imul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
-    def __truediv__(self, other: Any) -> Any: return self._with(operator.truediv, other)
-    def __sub__(self, other: Any) -> Any:     return self._with(operator.sub, other)
-    def __iadd__(self, other: Any) -> Any:    return self._with(operator.add, other)  # type: ignore[misc]
-    # fmt: on
-
-    def _with(self, operation: Callable[[Any, Any], Any], other: Any) -> Any:
-        is_numpy = hasattr(other, "dtype") and is_row(other)
-        return operation(list(self) if is_numpy else as_array(self), other)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (list(self),)
 
 
 def array(data: Any, label: str | None = None) -> Array:

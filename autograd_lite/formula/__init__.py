@@ -1,7 +1,7 @@
 """Reading a typed formula, and building its graph. Nothing in it is ever run as code.
 
-The text goes through `spelling`, `tokens` and `grammar` to a tree. `meaning` plans the tree as
-`terms`, which have shapes but no numbers yet, and `building` works them out.
+The text goes through `spelling`, `tokens`, `statements` and `grammar` to trees. `meaning` plans
+each as `terms`, which have shapes but no numbers yet, and `building` works them out.
 """
 
 from autograd_lite.formula.building import Formula, FormulaGraph, from_formula

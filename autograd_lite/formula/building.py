@@ -12,9 +12,9 @@ from autograd_lite.engine.rows import as_numbers
 from autograd_lite.engine.value import Value
 from autograd_lite.engine.walks import operands_first
 from autograd_lite.formula.errors import Span
-from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names, needed_inputs
+from autograd_lite.formula.statements import parse
 from autograd_lite.formula.terms import MOST_WORK, Term, work_out
 from autograd_lite.formula.trees import Statement
 from autograd_lite.formula.values import make_input, read_values

@@ -1,4 +1,4 @@
-"""From tokens to the tree of each statement. From loosest to tightest:
+"""From tokens to the tree of an expression. From loosest to tightest:
 
 sum       a + b, a - b
 product   a * b, a / b, a ⊙ b, a b
@@ -7,56 +7,23 @@ postfix   a.T, a[0], a.sum()
 atom      2, x, f(a, b), (a), [a, b; c, d], |a|, ‖a‖, \\frac{a}{b}
 """
 
-from collections.abc import Iterator, Sequence
-
 from autograd_lite.formula.errors import TWO_WAYS, FormulaError, Span
 from autograd_lite.formula.functions import function_name, is_reserved, unknown_function
-from autograd_lite.formula.spelling import APPLIED_TO, TIMES
-from autograd_lite.formula.tokens import MOST_BRACKETS, Token, statements
-from autograd_lite.formula.trees import Statement, Tree
+from autograd_lite.formula.source import APPLIED_TO, TIMES
+from autograd_lite.formula.tokens import MOST_BRACKETS, Token, outside_brackets
+from autograd_lite.formula.trees import Tree
 
 POWERS = ("^", "**", ".^")
 PRODUCTS = ("*", "/", "×", "·", "@", "⊙", ".*", "./")
 
 
-def parse(formula: str, has_arrays: bool = False) -> list[Statement]:
-    """The statements. `(a + b)[2]` is a product, but in a formula with arrays it is an entry."""
-    found = []
-    for tokens in statements(formula):
-        name, right = _split(tokens)
-        span = tokens[0].span.to(tokens[-1].span)
-        tree = _Parser(right, has_arrays).whole()
-        found.append(Statement(name, span.text, span.start, span.end, tree))
-    return found
-
-
-def _split(tokens: list[Token]) -> tuple[str | None, list[Token]]:
-    """The name that a statement defines, if any, and its expression."""
-    equals = [i for i, token in _outside_brackets(tokens) if token.kind == "equals"]
-    if not equals:
-        return None, tokens
-    at = equals[0]
-    name, *arguments = tokens[: at or 1]
-    is_header = [token.kind for token in arguments if token.kind not in ("name", "comma", "end")]
-    if name.kind != "name" or (
-        arguments and (is_header != ["open", "close"] or is_reserved(name.text))
-    ):
-        raise name.span.error("the left of = is one name, as in q = x + y")
-    if at + 1 == len(tokens):
-        raise tokens[at].span.error("nothing follows =")
-    return name.text, tokens[at + 1 :]
-
-
-def _outside_brackets(tokens: Sequence[Token], start: int = 0) -> Iterator[tuple[int, Token]]:
-    """The tokens from `start` that no further bracket encloses, until the present one closes."""
-    depth = 0
-    for index in range(start, len(tokens)):
-        depth -= tokens[index].kind == "close"
-        if depth < 0:
-            return
-        if depth == 0:
-            yield index, tokens[index]
-        depth += tokens[index].kind == "open"
+def tree_of(tokens: list[Token], has_arrays: bool) -> Tree:
+    """The expression that these tokens spell."""
+    parser = _Parser(tokens, has_arrays)
+    tree = parser.sum()
+    if parser.next.kind != "stop":
+        raise parser.unexpected()
+    return tree
 
 
 class _Parser:
@@ -80,12 +47,6 @@ class _Parser:
     def tree(self, kind: str, token: Token, first: Span, *operands: Tree) -> Tree:
         """A tree that was typed from `first` up to the token last taken."""
         return Tree(kind, token, first.to(self.tokens[self.at - 1].span), operands)
-
-    def whole(self) -> Tree:
-        tree = self.sum()
-        if self.next.kind != "stop":
-            raise self.unexpected()
-        return tree
 
     def unexpected(self) -> FormulaError:
         causes = {
@@ -185,7 +146,7 @@ class _Parser:
     def starts_index(self, tree: Tree) -> bool:
         if self.next.text != "[" or TIMES in self.next.gap:
             return False
-        inside = [token for _, token in _outside_brackets(self.tokens, self.at + 1)]
+        inside = [token for _, token in outside_brackets(self.tokens, self.at + 1)]
         if any(token.text == ";" for token in inside):
             return False  # W [h; x]
         if tree.kind in ("name", "index", "transpose") or tree.token.text.lower() == "softmax":
@@ -233,7 +194,7 @@ class _Parser:
             if is_applied and self.starts_factor():
                 return self.call_without_brackets(name)
         elif self.next.text in ("(", "{") and TIMES not in self.next.gap:
-            inside = [token.kind for _, token in _outside_brackets(self.tokens, self.at + 1)]
+            inside = [token.kind for _, token in outside_brackets(self.tokens, self.at + 1)]
             if not inside or "comma" in inside:
                 raise unknown_function(name)
             return Tree("name before brackets", name, name.span)  # W(x + b), or a misspelt function
@@ -315,7 +276,7 @@ class _Parser:
 
     def refuse_loose_entries(self, start: int) -> None:
         """To MATLAB, [a b; c -d] has four entries. Here a space also makes a product."""
-        inside = list(_outside_brackets(self.tokens, start))
+        inside = list(outside_brackets(self.tokens, start))
         has_commas = any(token.kind == "comma" for _, token in inside)
         for index, token in inside[1:]:
             if token.gap and self.tokens[index - 1].kind in ("number", "name", "close"):

@@ -11,9 +11,9 @@ from autograd_lite.engine.value import Value
 from autograd_lite.engine.walks import operands_first
 from autograd_lite.formula.errors import FormulaError, Span
 from autograd_lite.formula.functions import CONSTANTS
-from autograd_lite.formula.grammar import parse
 from autograd_lite.formula.meaning import plan
 from autograd_lite.formula.names import free_names
+from autograd_lite.formula.statements import parse
 from autograd_lite.formula.terms import MOST_WORK, work_out
 from autograd_lite.formula.tokens import read_name
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 from autograd_lite.engine.rows import as_numbers
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.contents import held_in, spell
-from autograd_lite.nn.data import in_fitted_order, naming_row, read_row, read_table, unwrapped
+from autograd_lite.nn.data import naming_row, read_row, read_table
+from autograd_lite.nn.fitted import in_fitted_order, unwrapped
 from autograd_lite.nn.parameters import Claiming, Search
 from autograd_lite.nn.state import own_state, set_state, whole_state
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autograd_lite.files import PathLike, write_whole
-from autograd_lite.nn.data import Fitted, fitted, remember
+from autograd_lite.nn.fitted import Fitted, fitted, remember
 from autograd_lite.nn.layers import MLP, Layer, Neuron
 from autograd_lite.nn.options import ACTIVATIONS, activation_name
 

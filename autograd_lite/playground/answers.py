@@ -15,12 +15,11 @@ from autograd_lite.engine.shapes import entry_label
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula, FormulaError
 from autograd_lite.playground.descent import descend, nudge
+from autograd_lite.playground.guesses import complete, known_names
 from autograd_lite.playground.inputs import (
     MOST_ENTRIES,
     MOST_WORK,
     checked_shape,
-    complete,
-    known_names,
     lifted,
     reshaped,
     typed_value,

@@ -9,7 +9,8 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 
 from autograd_lite.engine import ops
 from autograd_lite.engine.rows import as_floats
-from autograd_lite.nn.data import fitted, in_fitted_order, read_table, require_same_index
+from autograd_lite.nn.data import read_table, require_same_index
+from autograd_lite.nn.fitted import fitted, in_fitted_order
 from autograd_lite.nn.module import in_mode
 from autograd_lite.plots.style import COLOURS, MARKERS, legend, new_axes
 

@@ -1,49 +1,32 @@
 """`exercise`: a seeded problem in backprop by hand, with its solution and its marking."""
 
 import random
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from numbers import Integral
 from typing import Any
 
-from autograd_lite.backprop.expressions import Expr, equal, grid, name, number, words
-from autograd_lite.backprop.numbers import TYPED_DIGITS
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.diagram.drawing import Picture, draw
-from autograd_lite.engine.rows import flatten, shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
 from autograd_lite.practice.checking import Answers, check
 from autograd_lite.practice.fairness import asked_for
 from autograd_lite.practice.matrix_recipes import MATRIX_KINDS, matrix_problem
+from autograd_lite.practice.questions import statement
 from autograd_lite.practice.recipes import SCALAR_KINDS, scalar_problem
 from autograd_lite.practice.report import Report
 from autograd_lite.practice.targets import Target, find_target
 from autograd_lite.practice.tolerance import TOLERANCE
-from autograd_lite.typeset.document import Block, Document, Figure, Paragraph, Piece, SideBySide
+from autograd_lite.typeset.blocks import Figure
+from autograd_lite.typeset.document import Document
 from autograd_lite.typeset.explanation import explain
-from autograd_lite.typeset.maths import as_text
-from autograd_lite.typeset.names import as_unicode
 
 KINDS = (*SCALAR_KINDS, *MATRIX_KINDS)
 
-# What a question says if its lines match the pattern.
-_DEFINITIONS = {
-    r"(σ|sigma|sigmoid)\(": r"\1(t) = 1/(1 + exp(−t))",
-    r"\b(log|ln)\(": r"\1 is the natural logarithm",
-    r"\b(relu)\(": r"\1(t) = max(0, t)",
-    r"\b(softplus)\(": r"\1(t) = ln(1 + exp(t))",
-    r"\b(sin|cos|tan)\(": "angles are in radians",
-    r"\b(softmax|cross_entropy)\(": "softmax(t) = exp(t)/sum(exp(t)), row by row in a matrix",
-    r"\bcross_entropy\(": "cross_entropy(t, y) is −ln of softmax(t) at the class y, "
-    "which is one-hot or counts from 0",
-    r"\w\[": "an index in square brackets counts from 0",
-    r"\b(conv)\(": r"\1 slides the kernel with no flip and no padding",
-    r"‖": "‖t‖² is the sum of the squares of the entries",
-    r"⊙": "⊙ multiplies entry by entry",
-}
+# How many answers most exercises have, for the kinds in which that varies.
+_USUAL_SIZES = {"chain": 3, "fan-out": 3, "neuron": 4, "dnn": 10}
 
 
 class Exercise:
@@ -96,20 +79,7 @@ class Exercise:
 
     def statement(self) -> Document:
         """The question without its picture."""
-        lines, givens = self._lines_and_givens()
-        asked: list[Piece] = []
-        for label in self.asked:
-            asked += [", " if asked else " with respect to ", name(label)]
-        blocks: list[Block] = [Paragraph("Let"), SideBySide(lines)]
-        blocks += [Paragraph("where"), SideBySide(givens)]
-        text = " ".join(map(as_text, lines))
-        found = ((re.search(pattern, text, re.I), says) for pattern, says in _DEFINITIONS.items())
-        if definitions := [match.expand(says) for match, says in found if match]:
-            blocks.append(Paragraph(f"Here {'; '.join(definitions)}."))
-        output = name(self.walk.names[self.root])
-        return Document(
-            [*blocks, Paragraph("By backprop, find the derivative of ", output, *asked, ".")]
-        )
+        return statement(self.walk, self.asked, self.formula, self.values)
 
     def solution(self) -> Document:
         """The worked solution."""
@@ -118,25 +88,6 @@ class Exercise:
     def check(self, answers: Answers, tolerance: float = TOLERANCE) -> Report:
         """Mark the answers. All of `asked` are needed; other nodes' gradients are optional."""
         return check(self.root, answers, self.asked, tolerance)
-
-    def _lines_and_givens(self) -> tuple[list[Expr], list[Expr]]:
-        walk = self.walk
-        if self.formula is None:
-            define = walk.equations.definition
-            return list(map(define, walk.inner)), list(map(define, walk.leaves))
-        givens = [equal(name(label), _in_full(value)) for label, value in self.values.items()]
-        typed = [
-            line.text if line.name else f"{walk.names[self.root]} = {line.text}"
-            for line in self.formula.statements
-        ]
-        # The graph's own lines are set as mathematics. They serve if they say what was typed, or
-        # if that was LaTeX, which nobody wants to read raw.
-        account = walk.by_line
-        lines = [account.definition(q) for q in account.quantities if q.label not in self.values]
-        is_same = list(map(_bare, typed)) == [_bare(as_text(line)) for line in lines]
-        if is_same or re.search(r"[\\{]", " ".join(typed)):
-            return lines, givens
-        return [words(_neatly(text, walk.has_arrays)) for text in typed], givens
 
     def __repr__(self) -> str:
         return repr(self.question())
@@ -172,19 +123,22 @@ def exercises(kind: str, seed: int | str) -> Iterator[tuple[str, Exercise]]:
     return ((f"{seed}-{k}", exercise(kind, f"{seed}-{k}")) for k in count(1))
 
 
-def _in_full(value: Any) -> Expr:
-    numbers = [number(x, TYPED_DIGITS) for x in flatten(value)]
-    return grid(shape_of(value), numbers.__getitem__) if shape_of(value) else numbers[0]
+def of_kind(
+    kind: str, seed: int, students: Sequence[str] | int, ask: Sequence[str] = ()
+) -> list[tuple[str, Exercise]]:
+    """Exercises that all differ, each with its seed: so many, or one for each ID.
 
-
-def _bare(line: str) -> str:
-    return re.sub(r"[\s*·@]", "", line).replace("^2", "²").replace("ln(", "log(")
-
-
-def _neatly(line: str, has_arrays: bool) -> str:
-    """A line as it was typed, but with the signs and subscripts of print."""
-    line = re.sub(r"(\^|\*\*)2(?![\w.^])", "²", " ".join(line.split())).replace("**", "^")
-    line = re.sub(r"(?<![\w.])[^\W\d](_?\d+)(?![\w,^])", lambda found: as_unicode(found[0]), line)
-    line = re.sub(r"(?<!\d[eE])-", "−", line)
-    # Between vectors, * and · are different products.
-    return re.sub(r"(\^|\.)T\b", "ᵀ", line) if has_arrays else line.replace("*", "·")
+    Those for IDs, or with the labels to `ask` for, are all of one size, so one form fits them all.
+    """
+    if isinstance(students, int):
+        streams = [exercises(kind, seed)] * students
+    else:
+        streams = [exercises(kind, f"{seed}-{student}") for student in students]
+    size = _USUAL_SIZES.get(kind) if ask or not isinstance(students, int) else None
+    chosen: dict[str, tuple[str, Exercise]] = {}
+    for stream in streams:
+        for own_seed, problem in stream:
+            if size in (None, len(problem.asked)) and (question := str(problem)) not in chosen:
+                chosen[question] = own_seed, problem.asking(ask) if ask else problem
+                break
+    return list(chosen.values())

@@ -11,7 +11,8 @@ from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.mistakes import MISTAKES
 from autograd_lite.practice.report import Report
 from autograd_lite.practice.spreadsheets import Spreadsheet, as_csv, id_key
-from autograd_lite.typeset.document import Block, Document, Heading, Paragraph, Table
+from autograd_lite.typeset.blocks import Block, Heading, Paragraph, Table
+from autograd_lite.typeset.document import Document
 
 HEADER = ["id", "score", "mistake", "feedback"]
 

@@ -8,7 +8,8 @@ from autograd_lite.backprop.expressions import equal, matrix
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.rows import flatten, shape_of
 from autograd_lite.practice.targets import Target, find_target
-from autograd_lite.typeset.document import Block, Document, Paragraph, Piece, Table
+from autograd_lite.typeset.blocks import Block, Paragraph, Piece, Table
+from autograd_lite.typeset.document import Document
 from autograd_lite.typeset.maths import as_text
 
 _AGAIN = "The same cause gives this."

@@ -1,4 +1,4 @@
-"""A different problem for each student, from one kind of exercise or one formula."""
+"""A different problem for each student, from the teacher's own formula."""
 
 import random
 import re
@@ -19,7 +19,7 @@ from autograd_lite.engine.rows import flatten, nested, shape_of
 from autograd_lite.engine.value import Value
 from autograd_lite.formula import Formula
 from autograd_lite.practice.diagnosis import MOST_EDGES, MOST_STEPS
-from autograd_lite.practice.exercises import Exercise, exercises
+from autograd_lite.practice.exercises import Exercise
 from autograd_lite.practice.fairness import coincidences
 from autograd_lite.practice.mistakes import is_product
 from autograd_lite.practice.places import links
@@ -33,29 +33,6 @@ _FLAT = 0.05  # a smaller slope has only one digit left at two decimals
 _LABEL = re.compile(r"(y|t|label|target)(_?\d+|_true)?", re.I)
 _LOSS = re.compile(r"[LJEC]|loss|cost", re.I)
 _SAMPLES = {"class": "0", "vector": '"[1; 2]"', "matrix": '"[1 2; 3 4]"'}
-# How many answers most exercises have, for the kinds in which that varies.
-_USUAL_SIZES = {"chain": 3, "fan-out": 3, "neuron": 4, "dnn": 10}
-
-
-def of_kind(
-    kind: str, seed: int, students: Sequence[str] | int, ask: Sequence[str] = ()
-) -> list[tuple[str, Exercise]]:
-    """Exercises that all differ, each with its seed: so many, or one for each ID.
-
-    Those for IDs, or with the labels to `ask` for, are all of one size, so one form fits them all.
-    """
-    if isinstance(students, int):
-        streams = [exercises(kind, seed)] * students
-    else:
-        streams = [exercises(kind, f"{seed}-{student}") for student in students]
-    size = _USUAL_SIZES.get(kind) if ask or not isinstance(students, int) else None
-    chosen: dict[str, tuple[str, Exercise]] = {}
-    for stream in streams:
-        for own_seed, problem in stream:
-            if size in (None, len(problem.asked)) and (question := str(problem)) not in chosen:
-                chosen[question] = own_seed, problem.asking(ask) if ask else problem
-                break
-    return list(chosen.values())
 
 
 class Variations:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from autograd_lite.backprop.numbers import show_factor, show_number
 from autograd_lite.calculus.differences import nudge, rounding_noise
 from autograd_lite.engine.value import Value
-from autograd_lite.typeset.document import Block, Document, Paragraph, Table
+from autograd_lite.typeset.blocks import Block, Paragraph, Table
+from autograd_lite.typeset.document import Document
 from autograd_lite.typeset.terminal import COLUMNS
 from autograd_lite.typeset.text import aligned, visible, wrapped
 

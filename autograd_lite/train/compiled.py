@@ -12,13 +12,8 @@ from autograd_lite.compiler.frontend.trace import trace
 from autograd_lite.compiler.frontend.update import trace_update
 from autograd_lite.compiler.graph import collector_paused
 from autograd_lite.compiler.loops import Ints
-from autograd_lite.compiler.programs import (
-    check_targets,
-    evaluate,
-    forward_program,
-    tile_for,
-    training_program,
-)
+from autograd_lite.compiler.programs import forward_program, tile_for, training_program
+from autograd_lite.compiler.running import check_targets, evaluate
 from autograd_lite.engine.value import Value, clock
 from autograd_lite.nn.data import Rows, naming_row
 from autograd_lite.nn.module import in_mode

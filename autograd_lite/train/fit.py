@@ -7,7 +7,15 @@ from typing import Any
 
 from autograd_lite.engine.floats import quietly
 from autograd_lite.engine.value import Value
-from autograd_lite.nn import data
+from autograd_lite.nn.data import Rows, read_data
+from autograd_lite.nn.fitted import (
+    Fitted,
+    column_names,
+    fitted,
+    in_fitted_order,
+    remember,
+    with_columns,
+)
 from autograd_lite.nn.module import in_mode
 from autograd_lite.nn.optimizers import leaves
 from autograd_lite.nn.options import positive_count, random_source
@@ -49,8 +57,8 @@ def fit(
     """
     if not callable(loss):
         raise TypeError(f"loss must be a function such as nn.squared_error, not {loss!r:.40}")
-    X = data.in_fitted_order(model, X, strict=False)
-    inputs, targets = data.read_data(X, y)
+    X = in_fitted_order(model, X, strict=False)
+    inputs, targets = read_data(X, y)
     if validation is not None:
         validation = _read_validation(validation, (X, y), (inputs, targets))
     epochs, rows = positive_count("epochs", epochs), len(inputs)
@@ -68,19 +76,19 @@ def fit(
             loop.train(task)
     finally:
         if task.history.losses:
-            columns = data.column_names(X) or data.fitted(model).columns
-            data.remember(model, data.Fitted(columns, decision_threshold(task)))
+            columns = column_names(X) or fitted(model).columns
+            remember(model, Fitted(columns, decision_threshold(task)))
     return task.history
 
 
 def _read_validation(
-    validation: Any, given: tuple[Any, Any], read: tuple[data.Rows, data.Rows]
-) -> tuple[data.Rows, data.Rows]:
+    validation: Any, given: tuple[Any, Any], read: tuple[Rows, Rows]
+) -> tuple[Rows, Rows]:
     """The validation set, with the same columns as the training set."""
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError("validation must be a pair: validation=(X_validation, y_validation)")
-    X, y = map(data.with_columns, map(data.column_names, given), validation)
-    tables = data.read_data(X, y, "validation ")
+    X, y = map(with_columns, map(column_names, given), validation)
+    tables = read_data(X, y, "validation ")
     for name, table, trained_on in zip("Xy", tables, read, strict=True):
         if len(table[0]) != len(trained_on[0]):
             raise ValueError(

@@ -2,7 +2,8 @@
 
 from autograd_lite.backprop.expressions import equal, matrix, name
 from autograd_lite.engine.arrays import Array
-from autograd_lite.typeset.document import Document, SideBySide
+from autograd_lite.typeset.blocks import SideBySide
+from autograd_lite.typeset.document import Document
 
 
 def array_as_markdown(array: Array) -> str:

@@ -10,16 +10,16 @@ from autograd_lite.backprop.steps import LineStep
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
-from autograd_lite.typeset.document import (
+from autograd_lite.typeset.blocks import (
     Block,
     Display,
-    Document,
     Heading,
     Paragraph,
     Piece,
     SideBySide,
     Table,
 )
+from autograd_lite.typeset.document import Document
 
 Item = TypeVar("Item")
 Target = Array | Value | str | None

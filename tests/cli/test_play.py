@@ -2,6 +2,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from http.client import HTTPConnection
 
 import pytest
@@ -14,7 +15,9 @@ from autograd_lite.playground.server import Server
 def test_it_prints_its_address_serves_the_formula_and_stops_quietly():
     command = [sys.executable, "-m", "autograd_lite", "play", "f = k·k", "k=[7, 8]", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as process:
+    # A job in the background, as this test run may be, ignores Ctrl+C and hands that down.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=heed_ctrl_c, **pipes) as process:
         try:
             port = re.search(r"http://127\.0\.0\.1:(\d+)/", process.stdout.readline())[1]
             connection = HTTPConnection("127.0.0.1", int(port), timeout=20)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from autograd_lite.engine.rows import shape_of
 from autograd_lite.playground.answers import answer
 from autograd_lite.playground.examples import DNN
-from autograd_lite.playground.inputs import shape_of
 
 CASES = json.loads((Path(__file__).parents[1] / "data/matrices.json").read_text("utf-8"))["cases"]
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from autograd_lite.practice.exercises import KINDS
-from autograd_lite.practice.variations import Variations, of_kind
+from autograd_lite.practice.exercises import KINDS, of_kind
+from autograd_lite.practice.variations import Variations
 
 
 def vary(formula, count, keep=(), ask=(), **examples):

@@ -14,7 +14,9 @@ FOLDER = files(__name__)
 _MODULES = ("dom", "maths", "viewport", "stage", "working", "paths", "controls", "stepper")
 PAGE_SCRIPTS = tuple(FOLDER / f"{name}.js" for name in _MODULES)
 SCRIPTS = (*PAGE_SCRIPTS, FOLDER / "answers.js", FOLDER / "quiz.js")  # with the quiz
-STYLES = tuple(FOLDER / f"{name}.css" for name in ("theme", "stepper", "working", "quiz"))
+STYLES = tuple(
+    FOLDER / f"{name}.css" for name in ("theme", "stepper", "screens", "working", "quiz")
+)
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 
