@@ -153,6 +153,8 @@ class Array(FunctionMethods):
     def __ne__(self, other: Any) -> Any:         return self._equality(operator.ne, other)
     def __iadd__(self, other: Any) -> Any:       return self._unless_weight("+") + other
     def __isub__(self, other: Any) -> Any:       return self._unless_weight("-") - other
+    def __imul__(self, other: Any) -> Any:       return self._unless_weight("*") * other
+    def __itruediv__(self, other: Any) -> Any:   return self._unless_weight("/") / other
     # fmt: on
 
     __hash__ = object.__hash__

@@ -28,6 +28,7 @@ class LiveList(list[Any]):
     def __rmul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
     def __imul__(self, other: Any) -> Any:    return self._with(operator.mul, other)
     def __truediv__(self, other: Any) -> Any: return self._with(operator.truediv, other)
+    def __pow__(self, other: Any) -> Any:     return self._with(operator.pow, other)
     def __sub__(self, other: Any) -> Any:     return self._with(operator.sub, other)
     def __iadd__(self, other: Any) -> Any:    return self._with(operator.add, other)  # type: ignore[misc]
     # fmt: on

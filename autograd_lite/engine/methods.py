@@ -95,6 +95,24 @@ class NumberMethods(FunctionMethods):
     def __ge__(self, other: object) -> bool: return self._compare(operator.ge, other)
     # fmt: on
 
+    def __iadd__(self, other: Any) -> Any:
+        if self.op is ops.parameter:
+            self._refuse_lost_update("+", other)
+        return self + other
+
+    def __isub__(self, other: Any) -> Any:
+        if self.op is ops.parameter:
+            self._refuse_lost_update("-", other)
+        return self - other
+
+    def _refuse_lost_update(self, sign: str, other: object) -> None:
+        """`p -= 0.1 * p.grad` would leave the weight as it is, and bind p to a new result."""
+        if as_float(other) is not None and self.grad:
+            raise TypeError(
+                f"{sign}= cannot change a parameter in place. To update its number, write "
+                f"p.data {sign}= ..., and for a new result, p = p {sign} ..."
+            )
+
     def __eq__(self, other: object) -> bool:
         return False if self._is_other_weight(other) else self._compare(operator.eq, other)
 

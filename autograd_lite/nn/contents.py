@@ -1,10 +1,12 @@
 """Looking inside the containers and objects in which a module may keep its weights."""
 
 import gc
+import os
 import sys
 from collections import UserDict, UserList, deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
+from pathlib import PurePath
 from types import FunctionType, MappingProxyType, MethodType, SimpleNamespace
 from typing import Any
 
@@ -73,7 +75,7 @@ def contents(thing: Any) -> Iterable[tuple[Any, Any]]:
         return thing.items()
     if isinstance(thing, (set, frozenset)):
         return enumerate(sorted((x for x in thing if isinstance(x, Value)), key=lambda x: x.born))
-    if isinstance(thing, _OPEN_OBJECTS) or _is_users_own(thing.__class__):
+    if isinstance(thing, _OPEN_OBJECTS) or _is_users_class(thing.__class__):
         state = object.__getstate__(thing)  # its __dict__, or that and its slots
         spaces = state if isinstance(state, tuple) else (state,)
         return [item for space in spaces if space for item in space.items()]
@@ -88,11 +90,21 @@ def is_ours(module: str) -> bool:
 
 
 @lru_cache
-def _is_users_own(kind: type) -> bool:
+def is_users_own(module: str, path: str | None) -> bool:
+    """Whether a Python module is the user's, and not this library's or an installed one's."""
+    if is_ours(module) or not path:
+        return not is_ours(module) and module not in sys.stdlib_module_names
+    folders = PurePath(path).parents
+    is_standard = PurePath(os.__file__).parent in folders
+    return not is_standard and all(
+        f.name not in ("site-packages", "dist-packages") for f in folders
+    )
+
+
+@lru_cache
+def _is_users_class(kind: type) -> bool:
     """A library's objects, such as a figure, are large and hold no weights."""
     module = kind.__module__
     if module in ("__main__", "builtins"):  # a class that `exec` made also says "builtins"
         return "__module__" in vars(kind) and kind not in (type, FunctionType)
-    path = getattr(sys.modules.get(module), "__file__", None) or ""
-    is_standard = module.partition(".")[0] in sys.stdlib_module_names
-    return not (is_standard or is_ours(module) or "-packages" in path)
+    return is_users_own(module, getattr(sys.modules.get(module), "__file__", None))

@@ -72,7 +72,14 @@ def answer_json(request: str | bytes) -> str:
     """`answer`, as the server and the browser's worker call it: from JSON to JSON."""
     try:
         reply = answer(json.loads(request))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+    ) as error:
         reply = {"error": {"cause": f"the request could not be understood ({error!r})"}}
     return json.dumps(reply, allow_nan=False, separators=(",", ":"))
 

@@ -18,7 +18,7 @@ def screen(title: str, moment: Moment, columns: int = COLUMNS) -> str:
     for heading, maths in moment.working.items():
         text = as_lines(maths, columns - 4)
         parts.append(f"{heading}:\n{indent(text, '  ')}" if "\n" in text else f"{heading}: {text}")
-    return _under(title, parts)
+    return _under(title, [*parts, moment.remark] if moment.remark else parts)
 
 
 def step_in_terminal(timeline: Timeline) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from autograd_lite.backprop.expressions import Expr, equal
 from autograd_lite.backprop.lines import Account
+from autograd_lite.backprop.numbers import number_text
 from autograd_lite.backprop.steps import LineStep, Step
 from autograd_lite.backprop.walkthrough import Walkthrough
 from autograd_lite.engine.arrays import Array
@@ -46,7 +47,7 @@ class Moment(NamedTuple):
     def sentences(self, pretty: bool = False) -> list[str]:
         """The working as plain text, a line for each heading."""
         lines = [f"{heading}: {as_text(maths, pretty)}" for heading, maths in self.working.items()]
-        return lines or [self.remark]
+        return [*lines, self.remark] if self.remark else lines
 
 
 class Timeline:
@@ -139,6 +140,13 @@ class Timeline:
         ends = f"from {moment.source} to {moment.target}"
         return visible(f"Backward {index + 1} of {len(self.steps)}: {ends}")
 
+    def _trouble(self, nodes: Sequence[Value]) -> str:
+        """A remark if a nan or an infinity begins at one of these nodes."""
+        for what, number in filter(None, map(self.walk.trouble.get, nodes)):
+            thing = "a local derivative of " if what == "slope" else ""
+            return f"This is where {thing}{number_text(number)} begins."
+        return ""
+
     def _forward(self) -> list[Moment]:
         walk = self.walk
         if not self.by_line:
@@ -150,6 +158,7 @@ class Timeline:
                     nodes=[node],
                     parents=walk.parents(node),
                     computed=[node],
+                    remark=self._trouble([node]),
                 )
                 for node in walk.inner
             ]
@@ -162,6 +171,7 @@ class Timeline:
                 nodes=line.nodes,
                 parents=[entry for operand in line.operands for entry in operand.nodes],
                 computed=account.members(line),
+                remark=self._trouble(account.members(line)),
             )
             for line in account.lines
         ]

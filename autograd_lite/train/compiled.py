@@ -57,7 +57,7 @@ class _Data:
         columns, uses = list(map(Value, self.table[0].tolist())), [task.model, task.loss]
         with naming_row(0, kind):
             self.traced = trace(lambda: task.measure(columns), uses, task.parameters, columns)
-        task.refuse_old_results(self.traced.closed_over, began=next(clock))
+        task.refuse_untrainable(self.traced.closed_over, step_began=next(clock))
         self.frozen = [leaf.data for leaf in self.traced.closed_over]
         shared = [parameter.data for parameter in task.parameters] + self.frozen
         # No target depends on a draw, or none that can be checked beforehand.

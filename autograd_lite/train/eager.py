@@ -60,7 +60,7 @@ def _add_gradients(task: Task, rows: Sequence[int], batch_size: int, began: int)
     """Add these rows' share of the batch's gradient to each `.grad`."""
     measured = [task.measure_row(i) for i in rows]
     share = total([numbers[0] for numbers in measured]) / batch_size
-    task.refuse_old_results([share], began)
+    task.refuse_untrainable([share], began)
     task.require_finite_loss(share.data, rows)
     share.backward()
     return list(map(as_floats, measured))

@@ -8,10 +8,12 @@ from typing import Any
 from autograd_lite.engine import ops
 from autograd_lite.engine.floats import starts_trouble
 from autograd_lite.engine.functions import mean
-from autograd_lite.engine.value import Value, topological_order
+from autograd_lite.engine.value import Value, clock, topological_order
 from autograd_lite.engine.walks import reachable
 from autograd_lite.nn.accuracy import with_hits
 from autograd_lite.nn.data import Rows, naming_row, read_row
+from autograd_lite.nn.module import Module
+from autograd_lite.nn.optimizers import Optimizer
 from autograd_lite.train.history import History
 from autograd_lite.train.progress import Progress
 
@@ -34,6 +36,7 @@ class Task:
     shuffler: Any  # a source of random numbers, or None to keep the rows in order
     progress: Progress
     history: History = field(default_factory=History)
+    began: int = field(default_factory=lambda: next(clock))
     # For each of the first few targets, an output and its loss: they show what kind of loss it is.
     examples: dict[Any, tuple[Any, Value]] = field(default_factory=dict)
 
@@ -81,19 +84,34 @@ class Task:
             history.validation_losses.append(validation[0])
             history.validation_accuracies += validation[1:]
 
-    def refuse_old_results(self, roots: Iterable[Value], began: int) -> None:
-        """Refuse to use what was computed from the parameters before the clock read `began`."""
-        used = reachable(roots, lambda node: _followed(node) if node.born > began else ())
-        old = [node for node in used if node.born < began and node.parents]
-        trained = set(self.parameters) if old else set()
-        if not trained.isdisjoint(reachable(old, _followed)):
-            result = next(r for r in old if not trained.isdisjoint(reachable([r], _followed)))
+    def refuse_untrainable(self, roots: Iterable[Value], step_began: int) -> None:
+        """Refuse a loss that uses, from before this step, something that training cannot move."""
+        used = reachable(roots, lambda node: _followed(node) if node.born > step_began else ())
+        old = [n for n in used if n.born < step_began and (n.parents or n.born > self.began)]
+        if old:
+            self._refuse_old_results([node for node in old if node.parents])
+            self._refuse_late_weights({n for n in old if n.op in (ops.input, ops.parameter)})
+
+    def _refuse_old_results(self, results: list[Value]) -> None:
+        trained = set(self.parameters)
+        if not trained.isdisjoint(reachable(results, _followed)):
+            result = next(r for r in results if not trained.isdisjoint(reachable([r], _followed)))
             raise ValueError(
                 "the loss uses a Value that was computed from the parameters in an earlier "
                 f"step or before fit began ({result.label or result.op.name + ' node'}), "
                 "so it cannot follow them as they change. Compute it inside the model's "
-                "call or the loss, or keep ag.detach of it if it is meant to stay fixed"
+                "call or the loss, or keep its .data if it is meant to stay fixed"
             )
+
+    def _refuse_late_weights(self, late: set[Value]) -> None:
+        if late and isinstance(self.model, Module) and isinstance(self.optimizer, Optimizer):
+            for name, weight in self.model.named_parameters():
+                if weight in late:
+                    raise ValueError(
+                        f"the model made {name} after the optimiser was made, so it would never "
+                        "be trained. Make it in __init__, or call the model on the rows first. "
+                        "If it is no weight, store a plain number"
+                    )
 
     def require_finite_loss(self, batch_loss: float, batch: Iterable[int]) -> None:
         """Stop training if the loss of these rows is not finite, and say where that began."""

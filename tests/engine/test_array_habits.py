@@ -34,6 +34,7 @@ def W():
         "W.grad *= 0.5; W.data -= W.grad",
         "W.grad /= -2; W.data += W.grad",
         "W.grad *= 0.5; W.data += -1 * W.grad",
+        "W.data -= (W.grad**2) ** 0.5 / 2",
         "for i in (0, 1): W.data[i] -= 0.5 * W.grad[i]",
     ],
 )
@@ -47,9 +48,11 @@ def test_the_numbers_are_still_lists(W):
     assert (W.grad - SLOPES).dtype == float
 
 
-@pytest.mark.parametrize("update", ["W -= 0.5 * np.array(W.grad)", "W += -0.5 * W.grad"])
+@pytest.mark.parametrize(
+    "update", ["W -= 0.5 * np.array(W.grad)", "W += -0.5 * W.grad", "W *= 0.9", "W /= 2"]
+)
 def test_an_update_that_would_only_rebind_the_name_is_refused(W, update):
-    with pytest.raises(TypeError, match=r"write W\.data [-+]="):
+    with pytest.raises(TypeError, match=r"write W\.data [-+*/]="):
         exec(update, {"W": W, "np": np})
 
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import pickle
+import sys
 from collections import UserDict, deque
 from dataclasses import dataclass
 from functools import partial
@@ -246,3 +247,64 @@ def test_a_weight_that_is_set_on_the_class_is_refused(held):
     with pytest.raises(TypeError, match=r"Net\.w belongs to the class"):
         type("Net", (nn.Module,), {"w": held})
     assert type("Net", (nn.Module,), {"_w": held})().parameters() == []
+
+
+@pytest.mark.parametrize("start", [lambda x: [Value(0)], lambda x: [Value(x[0])]])
+def test_what_each_call_makes_again_is_no_parameter(start):
+    class Recurrent(nn.Module):
+        def __init__(self):
+            self.w = Value(0.5)
+
+        def __call__(self, xs):
+            self.states = start(xs)
+            for x in xs:
+                self.states.append(ag.tanh(self.w * self.states[-1] + x))
+
+    model = Recurrent()
+    model([1, 2])
+    model([3, 4])
+    assert model.state_dict() == {"w": 0.5}
+
+
+def test_weights_that_a_call_fills_in_or_adds_to_stay_parameters():
+    class Growing(nn.Module):
+        def __init__(self):
+            self.w = [Value(0)]
+
+        def __call__(self, x):
+            self.w = [Value(0.1)] if x == 7 else [*self.w, Value(0.2)]
+
+    model = Growing()
+    for x in (7, 8, 9):
+        model(x)
+    assert [p.data for p in model.parameters()] == [0.1, 0.2, 0.2]
+
+
+@pytest.mark.parametrize("update", ["p -= 0.1 * p.grad", "p += -np.float64(0.1) * p.grad"])
+def test_an_update_that_would_leave_the_weight_as_it_is_is_refused(update):
+    [p] = holding(w=Value(3)).parameters()
+    (p * p).backward()
+    with pytest.raises(TypeError, match=r"write p\.data [-+]= "):
+        exec(update, {"p": p, "np": np})
+
+
+def test_a_sum_may_still_start_from_a_bias():
+    w, b = holding(w=Value(3), b=Value(1)).parameters()
+    for _ in range(2):
+        z = b
+        z += w * 2
+        z -= 4
+        z.backward()
+    assert (z.data, w.grad, b.grad) == (3, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("folder", "module", "found"),
+    [("my-packages", "helper", 1), ("course", "code", 1), ("site-packages", "helper", 0)],
+)
+def test_a_helper_is_the_users_own_by_its_folder(tmp_path, monkeypatch, folder, module, found):
+    path = str(tmp_path / folder / f"{module}.py")
+    monkeypatch.setitem(sys.modules, module, SimpleNamespace(__file__=path))
+    helper = type("Helper", (), {"__module__": module})()
+    helper.w = Value(1)
+    assert len(holding(helper=helper).parameters()) == found

@@ -168,3 +168,15 @@ def test_the_diagnosis_loads_only_for_a_quiz():
     script = "import sys, autograd_lite as ag; ag.Stepper(ag.Value(1)); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert re.findall(r"autograd_lite\.practice\.(\w+)", loaded) == []
+
+
+@pytest.mark.parametrize("level", ["op", "line"])
+def test_the_forward_pass_says_where_nan_and_an_infinite_slope_begin(level):
+    with pytest.warns(RuntimeWarning):
+        root = ag.from_formula("q = log(x); r = sqrt(y); f = q * r", x=-1, y=0)
+    moments = page_data(Walkthrough(root), level)["moments"]
+    assert [moment["remark"] for moment in moments if moment["phase"] == "forward"] == [
+        "This is where nan begins.",
+        "This is where a local derivative of ∞ begins.",
+        "",
+    ]

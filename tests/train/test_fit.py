@@ -5,6 +5,7 @@ import math
 import sys
 import threading
 import tracemalloc
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
@@ -314,3 +315,29 @@ def test_a_frame_and_a_series_that_were_shuffled_together(fit, line):
     frame = pd.DataFrame(X).assign(y=Y).sample(frac=1, random_state=0)
     losses = fit(line, frame[[0, 1]], frame["y"]).losses
     assert_allclose(losses, fit(nn.MLP(2, [1], seed=0)).losses)
+
+
+class Late(nn.Module):
+    """Its weights appear in its first call, in an attribute or in a table."""
+
+    def __init__(self, in_a_table):
+        self.b = ag.Value(0)
+        self.w = defaultdict(lambda: ag.Value(0.1)) if in_a_table else None
+
+    def __call__(self, x):
+        if self.w is None:
+            self.w = [ag.Value(0.1) for _ in x]
+        return self.w[0] * x[0] + self.w[1] * x[1] + self.b
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+@pytest.mark.parametrize("in_a_table", [False, True])
+def test_a_weight_that_the_optimiser_has_missed_is_refused(fit, in_a_table, batch_size):
+    with pytest.raises(ValueError, match=r"made w\[0\] after the optimiser"):
+        fit(Late(in_a_table), batch_size=batch_size)
+
+    model = Late(in_a_table)
+    model(X[0])
+    fit(model, epochs=1)
+    errors = 0.1 * np.sum(X, axis=1) - Y
+    assert_allclose([model.w[0].data, model.w[1].data], 0.1 - 0.1 * errors @ np.array(X) / len(X))

@@ -6,20 +6,19 @@ import io
 import logging
 import random
 import sys
-import sysconfig
 import threading
 import types
 import weakref
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from autograd_lite.engine.arrays import Array
 from autograd_lite.engine.value import Value
+from autograd_lite.nn.contents import is_users_own
 
 Namespace = Mapping[str, Any]
 
@@ -88,7 +87,7 @@ class Reach:
     def _look_into_function(self, function: types.FunctionType) -> list[Any]:
         keywords = function.__kwdefaults__ or {}
         found = [*(function.__closure__ or ()), function.__defaults__, *keywords.values()]
-        if _is_users_own(function.__globals__):
+        if _may_change(function.__globals__):
             found.append(vars(function) or None)
             for opname, name in _names_in(function.__code__):
                 self.names.add(name)
@@ -111,7 +110,7 @@ class Reach:
         elif isinstance(thing, Array):
             self.values += thing.entries
         elif isinstance(thing, types.ModuleType):
-            if _is_users_own(vars(thing)):
+            if _may_change(vars(thing)):
                 self._spaces[id(thing)] = vars(thing)
         elif isinstance(thing, type):
             self._spaces |= {id(base): vars(base) for base in thing.__mro__[:-1]}
@@ -157,16 +156,10 @@ def _is_output(stream: io.IOBase) -> bool:
     return stream.closed or stream.writable()
 
 
-def _is_users_own(module: Namespace) -> bool:
-    """An installed library's globals are taken to be fixed."""
-    name, path = module.get("__name__", ""), module.get("__file__") or ""
-    return name.partition(".")[0] not in ("autograd_lite", "numpy") and not _is_installed(path)
-
-
-@cache
-def _is_installed(path: str) -> bool:
-    is_standard = path.startswith(sysconfig.get_path("stdlib"))
-    return is_standard or not {"site-packages", "dist-packages"}.isdisjoint(PurePath(path).parts)
+def _may_change(module: Namespace) -> bool:
+    """A library's globals are taken to be fixed, and NumPy's wherever it is kept."""
+    name = module.get("__name__", "")
+    return name.partition(".")[0] != "numpy" and is_users_own(name, module.get("__file__"))
 
 
 def _names_in(code: types.CodeType) -> Iterator[tuple[str, str]]:
