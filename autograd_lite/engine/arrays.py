@@ -167,7 +167,8 @@ class Array(FunctionMethods):
 
     def _unless_weight(self, sign: str) -> Array:
         """`W -= step` would leave W as it is, and bind the name to a new result."""
-        if self.record.operation == "input" and any(entry.grad for entry in self.entries):
+        is_input = self.record.operation == "input"
+        if is_input and any(entry._holds_gradient() for entry in self.entries):
             name = self.label or "W"
             raise TypeError(
                 f"{sign}= cannot change an array in place. To update its numbers, write "

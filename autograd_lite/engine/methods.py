@@ -107,11 +107,14 @@ class NumberMethods(FunctionMethods):
 
     def _refuse_lost_update(self, sign: str, other: object) -> None:
         """`p -= 0.1 * p.grad` would leave the weight as it is, and bind p to a new result."""
-        if as_float(other) is not None and self.grad:
+        if as_float(other) is not None and self._holds_gradient():
             raise TypeError(
                 f"{sign}= cannot change a parameter in place. To update its number, write "
                 f"p.data {sign}= ..., and for a new result, p = p {sign} ..."
             )
+
+    def _holds_gradient(self) -> bool:
+        return self.grad != 0
 
     def __eq__(self, other: object) -> bool:
         return False if self._is_other_weight(other) else self._compare(operator.eq, other)

@@ -20,6 +20,8 @@ def is_row(thing: Any) -> bool:
 
 def as_row(thing: Any) -> list[Any]:
     """A row, or one number, as a list of `Value`s and floats."""
+    if type(thing) is Value or type(thing) is float:
+        return [thing]
     if not is_row(thing):
         return [_item(thing)]
     # A data frame would yield the labels of its columns.

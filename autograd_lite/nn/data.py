@@ -2,8 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -36,13 +35,9 @@ def read_data(X: Any, y: Any, prefix: str = "") -> tuple[Rows, Rows]:
     return inputs, targets
 
 
-@contextmanager
-def naming_row(i: int, kind: str = "row") -> Iterator[None]:
-    """Add the row's number to a `ValueError` from the block."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{kind} {i}: {error}") from error
+def in_row(error: ValueError, i: int, kind: str = "row") -> ValueError:
+    """The same error, with the number of the row that caused it."""
+    return ValueError(f"{kind} {i}: {error}")
 
 
 def read_row(table: Rows, i: int) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from autograd_lite.engine.rows import as_numbers
 from autograd_lite.engine.value import Value
 from autograd_lite.nn.contents import held_in, spell
-from autograd_lite.nn.data import naming_row, read_row, read_table
+from autograd_lite.nn.data import in_row, read_row, read_table
 from autograd_lite.nn.fitted import in_fitted_order, unwrapped
 from autograd_lite.nn.parameters import Claiming, Search
 from autograd_lite.nn.state import own_state, set_state, whole_state
@@ -61,8 +61,10 @@ class Module(Claiming):
         rows, outputs = read_table("X", in_fitted_order(self, X)), []
         with in_mode(self, training=False):
             for i in range(len(rows)):
-                with naming_row(i):
+                try:
                     outputs.append(as_numbers(self(read_row(rows, i))))
+                except ValueError as error:
+                    raise in_row(error, i) from error
         return outputs
 
     def state_dict(self) -> dict[str, Any]:

@@ -80,4 +80,7 @@ def _match(key: str, place: str, held: Any, given: Any) -> Iterator[tuple[Value,
         raise StateError(key, f"{place} has the wrong shape: {sizes}")
     else:
         for index, (part, item) in enumerate(zip(held, given, strict=True)):
-            yield from _match(key, f"{place}[{index}]", part, item)
+            if type(part) is Value and type(item) is float:
+                yield part, item
+            else:
+                yield from _match(key, f"{place}[{index}]", part, item)

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import Any
 
+from autograd_lite.engine.rows import flatten
 from autograd_lite.files import PathLike, write_whole
 from autograd_lite.nn.fitted import Fitted, fitted, remember
 from autograd_lite.nn.layers import MLP, Layer, Neuron
@@ -103,7 +104,7 @@ def _rebuild(document: Any) -> MLP:
         )
     model = MLP.from_layers(layers)
     model.load_state_dict(state)
-    if not all(math.isfinite(parameter.data) for parameter in model.parameters()):
+    if not all(map(math.isfinite, flatten(list(state.values())))):
         raise ValueError("a weight is not a finite number")
     threshold = float(document["threshold"]) if "threshold" in document else None
     remember(model, Fitted(tuple(document.get("columns", ())), threshold))

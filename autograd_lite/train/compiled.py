@@ -15,7 +15,7 @@ from autograd_lite.compiler.loops import Ints
 from autograd_lite.compiler.programs import forward_program, tile_for, training_program
 from autograd_lite.compiler.running import check_targets, evaluate
 from autograd_lite.engine.value import Value, clock
-from autograd_lite.nn.data import Rows, naming_row
+from autograd_lite.nn.data import Rows, in_row
 from autograd_lite.nn.module import in_mode
 from autograd_lite.train.task import Task
 
@@ -55,8 +55,10 @@ class _Data:
     def __init__(self, task: Task, inputs: Rows, targets: Rows, kind: str) -> None:
         self.table = np.hstack([inputs, targets], dtype=np.float64)
         columns, uses = list(map(Value, self.table[0].tolist())), [task.model, task.loss]
-        with naming_row(0, kind):
+        try:
             self.traced = trace(lambda: task.measure(columns), uses, task.parameters, columns)
+        except ValueError as error:
+            raise in_row(error, 0, kind) from error
         task.refuse_untrainable(self.traced.closed_over, step_began=next(clock))
         self.frozen = [leaf.data for leaf in self.traced.closed_over]
         shared = [parameter.data for parameter in task.parameters] + self.frozen

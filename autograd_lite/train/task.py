@@ -11,7 +11,7 @@ from autograd_lite.engine.functions import mean
 from autograd_lite.engine.value import Value, clock, topological_order
 from autograd_lite.engine.walks import reachable
 from autograd_lite.nn.accuracy import with_hits
-from autograd_lite.nn.data import Rows, naming_row, read_row
+from autograd_lite.nn.data import Rows, in_row, read_row
 from autograd_lite.nn.module import Module
 from autograd_lite.nn.optimizers import Optimizer
 from autograd_lite.train.history import History
@@ -67,8 +67,10 @@ class Task:
     def measure_row(self, i: int, validation: tuple[Rows, Rows] | None = None) -> list[Any]:
         """`measure` of training row `i`, or of that row of the validation set."""
         inputs, targets = validation or (self.inputs, self.targets)
-        with naming_row(i, "validation row" if validation else "row"):
+        try:
             return self.measure(read_row(inputs, i) + read_row(targets, i))
+        except ValueError as error:
+            raise in_row(error, i, "validation row" if validation else "row") from error
 
     def row_loss(self, i: int) -> Value:
         """The loss of training row `i`."""
@@ -86,11 +88,20 @@ class Task:
 
     def refuse_untrainable(self, roots: Iterable[Value], step_began: int) -> None:
         """Refuse a loss that uses, from before this step, something that training cannot move."""
-        used = reachable(roots, lambda node: _followed(node) if node.born > step_began else ())
-        old = [n for n in used if n.born < step_began and (n.parents or n.born > self.began)]
+        found, seen, old = list(roots), set(), []
+        for node in found:  # `reachable`, written out to pass over the weights: every step runs it
+            if node.born < step_began:
+                old.append(node)
+            elif node.op is not ops.detach:
+                for parent in node.parents:
+                    is_notable = parent.parents or self.began < parent.born < step_began
+                    if is_notable and parent not in seen:
+                        seen.add(parent)
+                        found.append(parent)
         if old:
             self._refuse_old_results([node for node in old if node.parents])
-            self._refuse_late_weights({n for n in old if n.op in (ops.input, ops.parameter)})
+            leaves = (node for node in old if node.op in (ops.input, ops.parameter))
+            self._refuse_late_weights({leaf for leaf in leaves if leaf.born > self.began})
 
     def _refuse_old_results(self, results: list[Value]) -> None:
         trained = set(self.parameters)

@@ -1,1 +1,1 @@
-"""Numbers, tables and mathematics as text, LaTeX and MathML, and the worked solution."""
+"""Tables and mathematics as text, LaTeX and MathML, and the worked solution."""

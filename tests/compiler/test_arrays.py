@@ -110,3 +110,19 @@ def test_an_index_that_training_moves_out_of_range_stops_it():
     with pytest.raises((IndexError, FloatingPointError)):
         ag.fit(model, [0], [9], jit=True, **options)
     assert v.data == [pytest.approx(1.8), 2]
+
+
+def test_a_name_may_be_rebound_by_an_operator_in_place():
+    model = nn.Module()
+    model.b = ag.Value(1)
+
+    def f(x):
+        x -= 1
+        x *= 2
+        z = model.b
+        z += 3
+        return z * (x @ x)
+
+    x = ag.array([2, 3])
+    ag.jit(f)(x).backward()
+    assert (x.grad, model.b.grad) == ([32, 64], 20)

@@ -264,3 +264,8 @@ fast = ag.jit(lambda x: np.mean(np.tanh(np.array([x, x]))) * np.ma.ones(1).sum()
 print(fast(ag.Value(0)).local_grads)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(1.0,)\n"
+
+
+def test_wrapping_an_argument_is_refused_with_advice_that_works():
+    with pytest.raises(TypeError, match="Use it as it is"):
+        ag.jit(lambda x: ag.Value(x) * 2)(3)

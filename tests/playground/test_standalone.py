@@ -62,6 +62,26 @@ def test_with_its_runtime_the_page_asks_no_other_host(uploaded, visit, where):
         assert "14" in student.text("picture")
 
 
+def test_a_worker_that_falls_silent_is_replaced(uploaded, visit):
+    page = visit((uploaded / "index.html").as_uri())
+    page.set_default_timeout(90_000)
+    student = Student(page)
+    student.fill("Formula", "f = x + y")
+    # The next request is lost, and the page's patience ends at once.
+    page.evaluate("""() => {
+        const [post, wait] = [Worker.prototype.postMessage, setTimeout];
+        Worker.prototype.postMessage = () => {
+            [Worker.prototype.postMessage, window.setTimeout] = [post, wait];
+        };
+        window.setTimeout = (job, delay) => wait(job, delay >= 20000 ? 0 : delay);
+    }""")
+    student.fill("Formula", "f = x - y")
+    assert "took too long" in student.text("mistake")
+    student.fill("Formula", "f = x y + x^3")
+    assert student.text("mistake") == ""
+    assert "14" in student.text("picture")
+
+
 @pytest.mark.parametrize(
     "cdn",
     [

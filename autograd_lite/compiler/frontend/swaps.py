@@ -116,6 +116,8 @@ def _counted_init(
     parents: tuple[Value, ...] = (),
     local_grads: tuple[float, ...] = (),
 ) -> None:
+    if type(data) is not float and (tracer := _tracing(data)):
+        tracer.refuse("wraps a traced value in a new Value", "Use it as it is, with no Value(...)")
     _init(node, data, label, op, parents, local_grads)
     if parents:
         if tracer := current_tracer():
@@ -160,6 +162,7 @@ _SWAPS = {
     "_compare": _compare,
     "__repr__": _repr,
     "__hash__": _hash,
+    "_holds_gradient": lambda node: not _tracing(node) and node.grad != 0,  # for += and its like
     "__bool__": _guarded(Value.__bool__, "branches on a traced value"),
     "__float__": _guarded(
         Value.__float__, "needs a plain float", "Use ag.exp, ag.sin, ... in place of math's"
