@@ -13,8 +13,8 @@ from autograd_lite.nn.contents import held_in, values_in
 _running = ContextVar[list[Any] | None]("running", default=None)
 
 
-class _Stored(tuple[float, ...]):
-    """The `local_grads` of a `Value` that a call of a module stored.
+class _Mark(tuple[float, ...]):
+    """The `local_grads` of a `Value` that was passed to a module.
 
     The mark is on the `Value`, so that it lasts as long as the `Value` and is copied with it.
     """
@@ -22,15 +22,9 @@ class _Stored(tuple[float, ...]):
     __slots__ = ()
 
 
-class _Argument(_Stored):
-    """The same, for a `Value` that was passed to a module."""
-
-    __slots__ = ()
-
-
 def is_argument(value: Value) -> bool:
     """Whether it was ever passed to a module."""
-    return type(value.local_grads) is _Argument
+    return type(value.local_grads) is _Mark
 
 
 def is_inside_a_call() -> bool:
@@ -44,7 +38,7 @@ def marking_arguments(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def call(self: object, /, *args: Any, **kwargs: Any) -> Any:
         arguments = [*args, *kwargs.values()]
-        _mark(arguments, _Argument)
+        _mark(arguments)
         token = _running.set(arguments)
         try:
             return method(self, *args, **kwargs)
@@ -54,27 +48,22 @@ def marking_arguments(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def mark_stored(held: Any, replaced: Any) -> None:
-    """Mark the inputs that a call stores. They count as arguments, unless they may be new weights.
-
-    They are no weights if they have just an argument's numbers, as `ag.array(x)` has, or if they
-    take the place of an earlier call's, as a hidden state does that starts again every time.
-    """
+def mark_if_a_copy(held: Any, replaced: Any) -> None:
+    """Mark what a call stores if it has just an argument's numbers, as `ag.array(x)` has."""
     arguments = _running.get()
-    if arguments is None or not any(value.op is ops.input for value in values_in(held)):
+    if not arguments or not any(value.op is ops.input for value in values_in(held)):
         return
-    before, numbers = set(values_in(replaced)), _numbers_in(held)
+    numbers = _numbers_in(held)
     # A weight that the first call makes may be all zeros or ones, and by chance so may the row.
-    is_copy = (before or len(set(numbers)) > 1) and numbers in map(_numbers_in, arguments)
-    is_remade = any(isinstance(value.local_grads, _Stored) for value in before)
-    is_data = is_copy or (is_remade and before.isdisjoint(values_in(held)))
-    _mark(held, _Argument if is_data else _Stored)
+    may_be_new_weight = len(set(numbers)) == 1 and not list(values_in(replaced))
+    if not may_be_new_weight and numbers in map(_numbers_in, arguments):
+        _mark(held)
 
 
-def _mark(thing: Any, mark: type[_Stored]) -> None:
+def _mark(thing: Any) -> None:
     for value in values_in(thing):
-        if not is_argument(value):
-            value.local_grads = mark(value.local_grads)
+        if type(value.local_grads) is tuple:
+            value.local_grads = _Mark(value.local_grads)
 
 
 def _numbers_in(thing: Any) -> list[float]:

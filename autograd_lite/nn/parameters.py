@@ -19,7 +19,7 @@ from autograd_lite.engine.walks import reachable
 from autograd_lite.nn.arguments import (
     is_argument,
     is_inside_a_call,
-    mark_stored,
+    mark_if_a_copy,
     marking_arguments,
 )
 from autograd_lite.nn.contents import (
@@ -60,7 +60,7 @@ class Claiming(Holder):
         super().__setattr__(name, held)
         # `self.losses += [loss]` sets the same list.
         if held is not replaced and type(held) not in PLAIN:
-            mark_stored(held, replaced)
+            mark_if_a_copy(held, replaced)
             Search(self, deep=False, assigned=not is_inside_a_call()).visit(held, (name,))
 
 

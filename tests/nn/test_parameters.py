@@ -249,21 +249,18 @@ def test_a_weight_that_is_set_on_the_class_is_refused(held):
     assert type("Net", (nn.Module,), {"_w": held})().parameters() == []
 
 
-@pytest.mark.parametrize("start", [lambda x: [Value(0)], lambda x: [Value(x[0])]])
-def test_what_each_call_makes_again_is_no_parameter(start):
-    class Recurrent(nn.Module):
+def test_a_new_weight_stays_one_if_a_call_also_keeps_it_in_view():
+    class Table(nn.Module):
         def __init__(self):
-            self.w = Value(0.5)
+            self.rows = {}
 
-        def __call__(self, xs):
-            self.states = start(xs)
-            for x in xs:
-                self.states.append(ag.tanh(self.w * self.states[-1] + x))
+        def __call__(self, token):
+            self.last = self.rows.setdefault(token, Value(0.1))
 
-    model = Recurrent()
-    model([1, 2])
-    model([3, 4])
-    assert model.state_dict() == {"w": 0.5}
+    model = Table()
+    for token in "abc":
+        model(token)
+    assert names(model) == ["rows.a", "rows.b", "rows.c"]
 
 
 def test_weights_that_a_call_fills_in_or_adds_to_stay_parameters():
