@@ -136,11 +136,13 @@ def _sign(node: Any) -> str:
 
 
 def _copy(node: Any, operands: list[Value]) -> Value:
-    copy = Value(float(node.data))
-    if operands:
+    data = float(node.data)
+    if not operands:
+        copy = Value(data)
+    else:
         own = next((getattr(node, f) for f in _FIELDS.values() if hasattr(node, f)), None)
         slopes = tuple(map(float, own)) if own and len(own) == len(operands) else ()
-        copy = as_operation(_sign(node), copy.data, operands, slopes, has_order=not _is_set(node))
+        copy = as_operation(_sign(node), data, operands, slopes, has_order=not _is_set(node))
     is_constant = getattr(getattr(node, "op", None), "name", "") == "constant"
     if not operands and (is_constant or not getattr(node, "requires_grad", True)):
         copy.op = ops.constant

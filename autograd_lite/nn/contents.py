@@ -92,13 +92,13 @@ def is_ours(module: str) -> bool:
 @lru_cache
 def is_users_own(module: str, path: str | None) -> bool:
     """Whether a Python module is the user's, and not this library's or an installed one's."""
-    if is_ours(module) or not path:
-        return not is_ours(module) and module not in sys.stdlib_module_names
-    folders = PurePath(path).parents
-    is_standard = PurePath(os.__file__).parent in folders
-    return not is_standard and all(
-        f.name not in ("site-packages", "dist-packages") for f in folders
-    )
+    if is_ours(module):
+        return False
+    if not path:
+        return module not in sys.stdlib_module_names
+    file = PurePath(path)
+    is_standard = file.is_relative_to(PurePath(os.__file__).parent)
+    return not is_standard and {"site-packages", "dist-packages"}.isdisjoint(file.parts)
 
 
 @lru_cache

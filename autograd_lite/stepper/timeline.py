@@ -170,8 +170,8 @@ class Timeline:
                 source=line.label,
                 nodes=line.nodes,
                 parents=[entry for operand in line.operands for entry in operand.nodes],
-                computed=account.members(line),
-                remark=self._trouble(account.members(line)),
+                computed=(members := account.members(line)),
+                remark=self._trouble(members),
             )
             for line in account.lines
         ]

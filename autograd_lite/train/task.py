@@ -104,7 +104,7 @@ class Task:
             self._refuse_late_weights({leaf for leaf in leaves if leaf.born > self.began})
 
     def _refuse_old_results(self, results: list[Value]) -> None:
-        trained = set(self.parameters)
+        trained = set(self.parameters if results else ())
         if not trained.isdisjoint(reachable(results, _followed)):
             result = next(r for r in results if not trained.isdisjoint(reachable([r], _followed)))
             raise ValueError(

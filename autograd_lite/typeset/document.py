@@ -51,8 +51,9 @@ class Document:
         If a label is not ASCII or a Greek letter, compile it with XeLaTeX or LuaLaTeX.
         """
         body = _joined(block._latex() for block in self.blocks)
-        whole = f"{_PREAMBLE}{_font_for(body)}\\begin{{document}}\n{body}\n\\end{{document}}\n"
-        return whole if standalone else body
+        if not standalone:
+            return body
+        return f"{_PREAMBLE}{_font_for(body)}\\begin{{document}}\n{body}\n\\end{{document}}\n"
 
     def html(self, standalone: bool = False) -> str:
         """HTML with the mathematics in MathML: a fragment, which `STYLE` suits, or a whole page."""
